@@ -1,0 +1,1 @@
+rowcast_library(base PUBLIC fmt::fmt Threads::Threads)

@@ -1,0 +1,1 @@
+rowcast_library(log PUBLIC rowcast::base rowcast::client rowcast::typeconv)

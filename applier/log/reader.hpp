@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/endpoint.hpp"
+#include "log/transaction.hpp"
+
+namespace rowcast::log {
+
+struct Input {
+  std::vector<std::string> paths;  // binary logs, relay logs, index files, or "-"
+  std::optional<client::Endpoint> source;
+  bool follow = false;
+};
+
+// The options of the same names, as typed; empty where not given.
+struct Range {
+  std::string start_position;
+  std::string start_gtids;
+  std::string stop_position;
+  std::string stop_gtids;
+  std::string stop_datetime;
+};
+
+struct ReaderOptions {
+  Input input;
+  Range range;
+  std::optional<Progress> checkpoint;  // it outranks the start options
+  GtidSet replica_gtids;               // what the replica has executed, for a start with neither
+  std::size_t transaction_bytes = std::size_t{64} << 20;  // a larger transaction goes to a spool
+};
+
+// Turns the input into whole transactions, and passes over those that are done.
+class Reader {
+ public:
+  enum class Result : std::uint8_t { transaction, idle, end };
+
+  explicit Reader(ReaderOptions options);
+  ~Reader();
+
+  // Fills the transaction, with its rows in the arena. `idle` means that no whole transaction came within
+  // `patience`; the caller may bring another arena next time. Throws Failure for damaged input, and Stop for
+  // a gap, an incident or a change in statement format; what was returned before is sound.
+  Result next(Transaction& transaction, Arena& arena, std::chrono::milliseconds patience);
+
+  // Covers every transaction returned so far, and nothing of a later one.
+  [[nodiscard]] const Progress& progress() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace rowcast::log

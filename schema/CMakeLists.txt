@@ -1,0 +1,1 @@
+rowcast_library(schema PUBLIC fmt::fmt)

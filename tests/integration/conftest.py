@@ -1,0 +1,92 @@
+"""Fixtures for tests on real servers."""
+
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from cases import QUICK, reset
+from servers import CACHE, Server
+
+ROOT = Path(__file__).resolve().parents[2]
+ROWCAST = os.environ.get("ROWCAST", str(ROOT / "build/rowcast"))
+MOST_IDLE_SERVERS = 12
+
+
+def require(flavor):
+    if flavor != "mariadb" and not shutil.which("micromamba") and not (CACHE / flavor).exists():
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"MySQL {flavor} comes from conda-forge, and micromamba is missing")
+
+
+@pytest.fixture(scope="session")
+def idle_servers():
+    idle = []
+    yield idle
+    for server in idle:
+        server.__exit__()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    item.failed = getattr(item, "failed", False) or report.failed
+
+
+@pytest.fixture
+def server(request, idle_servers):
+    """server(flavor, *options) lends a running server with an empty database `app` and an empty log.
+
+    Later tests get the same process, unless this one fails or passes own=True: do so to change its settings.
+    """
+    lent = []
+
+    def lend(flavor, *options, own=False):
+        require(flavor)
+        wanted = (flavor, (*QUICK, *options))
+        found = next((idle for idle in idle_servers if (idle.flavor, idle.options) == wanted), None)
+        if found:
+            idle_servers.remove(found)
+        found = found or Server(flavor, *wanted[1]).__enter__()
+        lent.append((found, own))
+        reset(found)
+        return found
+
+    yield lend
+    for used, own in lent:
+        if own or request.node.failed:
+            used.__exit__()
+        else:
+            idle_servers.append(used)
+    while len(idle_servers) > MOST_IDLE_SERVERS:
+        idle_servers.pop(0).__exit__()
+
+
+@pytest.fixture
+def rowcast():
+    """rowcast(*arguments, code=0) runs the program and checks its exit code."""
+    def run(*arguments, code=0, **options):
+        done = subprocess.run([ROWCAST, *map(str, arguments)], capture_output=True, text=True, errors="replace",
+                              timeout=600, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+    run.path = ROWCAST
+    return run
+
+
+@pytest.fixture
+def rng():
+    """Seeded randomness: SEED=n replays a run, and SEED=random explores."""
+    seed = os.environ.get("SEED", "1")
+    seed = random.randrange(1 << 32) if seed == "random" else int(seed)
+    print(f"SEED={seed}")
+    return random.Random(seed)
+
+
+@pytest.fixture
+def thorough():
+    """Whether to run the whole of a long test (THOROUGH=1) and not a slice."""
+    return os.environ.get("THOROUGH") == "1"

@@ -1,0 +1,1 @@
+rowcast_library(typeconv PUBLIC rowcast::schema Boost::headers)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "typeconv/bytes.hpp"
+
+namespace rowcast::typeconv {
+
+// Applies the diffs of a partial JSON update to a document, and appends the new one. All three are values,
+// with their four-byte length. Throws DamagedValue, also for a path that the document lacks.
+void apply_json_diffs(Bytes document, Bytes diffs, Buffer& out);
+
+}  // namespace rowcast::typeconv
