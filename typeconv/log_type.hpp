@@ -51,7 +51,8 @@ struct LogType {
   // string, varchar: the most bytes. blob, json, geometry, vector: bytes of the length. enumeration, set:
   // bytes. bit: bits. decimal: precision.
   std::uint32_t length = 0;
-  std::uint8_t scale = 0;  // decimal places, or digits of fractional seconds
+  std::uint8_t scale = 0;             // decimal places, or digits of fractional seconds
+  TypeCode element = TypeCode::null;  // of a typed array, whose `length` and `scale` are the element's
 
   bool operator==(const LogType&) const = default;
 };
@@ -71,7 +72,8 @@ void write_log_type(LogType type, Buffer& codes, Buffer& metadata);
 // How a server logs a column of this type.
 [[nodiscard]] LogType log_type_of(const schema::ColumnType& type);
 
-// The way back, as far as it goes: signed, without labels, and with strings in `charset`.
+// The way back, as far as it goes: signed, and with strings in `charset` (null: lengths are in bytes). An
+// ENUM or SET has no labels, and its `length` is the bytes of a value: set that to 0 when you add labels.
 [[nodiscard]] schema::ColumnType column_type_of(LogType type, const schema::Charset* charset);
 
 }  // namespace rowcast::typeconv
