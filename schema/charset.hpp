@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "schema/server_version.hpp"
+
 namespace rowcast::schema {
 
 // There is one object for each character set, so pointers compare.
@@ -11,6 +13,7 @@ struct Charset {
   std::string_view name;
   std::uint8_t min_bytes;  // of one character
   std::uint8_t max_bytes;
+  std::string_view classic_collation;  // the default in MySQL 5.7
 };
 
 [[nodiscard]] std::span<const Charset> all_charsets();
@@ -21,5 +24,7 @@ struct Charset {
 [[nodiscard]] const Charset* find_charset(std::string_view name);
 [[nodiscard]] const Charset* charset_of_collation(std::string_view name);
 [[nodiscard]] const Charset* charset_of_collation_id(std::uint32_t id);
+
+[[nodiscard]] std::string_view default_collation(const Charset& charset, ServerVersion version);
 
 }  // namespace rowcast::schema

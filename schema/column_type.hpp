@@ -46,6 +46,10 @@ enum class GeometryKind : std::uint8_t {
   collection,
 };
 
+inline constexpr std::string_view geometry_names[] = {
+    "geometry",   "point",           "linestring",   "polygon",
+    "multipoint", "multilinestring", "multipolygon", "geometrycollection"};
+
 // Members that mean nothing for a kind keep their defaults, so equal types compare equal.
 struct ColumnType {
   TypeKind kind = TypeKind::integer;

@@ -58,6 +58,7 @@ struct Column {
   Generated generated = Generated::no;
   std::string generation;  // the expression of a generated column
   ColumnRole role = ColumnRole::user;
+  bool implicit = false;  // added by the server, and absent from SHOW CREATE TABLE
 
   bool operator==(const Column&) const = default;
 };
@@ -124,9 +125,11 @@ struct Table {
 };
 
 [[nodiscard]] bool same_column_name(std::string_view a, std::string_view b);
-[[nodiscard]] std::string quote_name(std::string_view name);  // `name`
-[[nodiscard]] std::string quote_name(const TableName& name);  // `database`.`table`
-[[nodiscard]] std::string to_string(const TableName& name);   // database.table
+[[nodiscard]] std::string quote_name(std::string_view name);                   // `name`
+[[nodiscard]] std::string quote_name(const TableName& name);                   // `database`.`table`
+[[nodiscard]] std::string quote_names(const std::vector<std::string>& names);  // `a`, `b`
+[[nodiscard]] std::string_view to_sql(ReferenceAction action);
+[[nodiscard]] std::string to_string(const TableName& name);  // database.table
 
 // A CREATE TABLE statement, with the database, that the parser reads back to an equal table.
 [[nodiscard]] std::string to_sql(const Table& table);
