@@ -1,1 +1,1 @@
-rowcast_library(base PUBLIC fmt::fmt Threads::Threads)
+rowcast_library(base PUBLIC fmt::fmt Threads::Threads PRIVATE Boost::headers)
