@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -30,11 +32,21 @@ struct Reply {
   unsigned warnings = 0;
 };
 
+// Where a source is to start sending its binary log.
+struct LogRequest {
+  std::uint32_t server_id = 0;
+  std::string file;
+  std::uint32_t position = 4;
+  std::optional<std::string> gtids;  // a set in MySQL's binary form, in place of file and position
+  bool wait_at_end = false;
+};
+
 // One session, with utf8mb4, an empty sql_mode, time_zone '+00:00', autocommit on and no idle timeout.
 // One thread at a time may use it. Everything throws ServerError.
 class Connection final : public schema::Queries {
  public:
-  explicit Connection(const Endpoint& endpoint);
+  // A server that sends nothing for `most_silence` counts as gone. Zero waits for ever.
+  explicit Connection(const Endpoint& endpoint, std::chrono::seconds most_silence = {});
   ~Connection() override;
 
   // One statement.
@@ -47,6 +59,16 @@ class Connection final : public schema::Queries {
 
   // With this off, a semicolon cannot start a second statement: for SQL that comes from a log.
   void allow_multiple_statements(bool allow);
+
+  // The server's number for this session, as in PROCESSLIST.
+  [[nodiscard]] std::uint64_t id() const;
+  // Breaks the connection, so that a call that waits on it fails. Any thread may call it.
+  void cut();
+
+  // Turns the session into a stream of log events. It takes no more statements.
+  void request_log(const LogRequest& request);
+  // The next event, valid until the next call; nothing when the source ends the stream.
+  [[nodiscard]] std::optional<std::string_view> next_log_event();
 
  private:
   struct Handle;
