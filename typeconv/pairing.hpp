@@ -23,7 +23,7 @@ class Refusal : public std::runtime_error {
 struct ColumnRename {
   schema::TableName table;
   std::string source_name;
-  std::string replica_name;
+  std::string replica_name;  // empty: the replica has dropped the column
 };
 
 // Reads DB.TABLE.OLD=NEW, where a name may be in backticks. Throws std::invalid_argument.
@@ -36,6 +36,11 @@ struct PairingRules {
 
 // For each replica column, its source column.
 using Pairing = std::vector<std::optional<std::size_t>>;
+
+// Whether the column is one that the source keeps for an index, as far as its name or definition tells.
+[[nodiscard]] bool is_index_helper(const SourceColumn& column);
+
+[[nodiscard]] bool pairs_by_name(const SourceTable& source, const PairingRules& rules);
 
 // Throws Refusal where more than one pairing is plausible.
 [[nodiscard]] Pairing pair_columns(const SourceTable& source, const schema::Table& replica,

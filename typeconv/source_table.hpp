@@ -25,7 +25,13 @@ struct SourceColumn {
 struct SourceTable {
   schema::TableName name;
   std::vector<SourceColumn> columns;
+  bool generated_key = false;  // its first column is a generated invisible primary key
+
+  // The column's name, or "@3" for a third column that has none.
+  [[nodiscard]] std::string column_name(std::size_t column) const;
 };
+
+[[nodiscard]] bool has_generated_key(const schema::Table& table);
 
 // A table of which everything is known.
 [[nodiscard]] SourceTable describe(const schema::Table& definition);
