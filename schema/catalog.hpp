@@ -20,4 +20,10 @@ struct Catalog {
   }
 };
 
+// The server's own databases, and rowcast's.
+[[nodiscard]] inline bool is_system_database(std::string_view name) {
+  return name == "mysql" || name == "information_schema" || name == "performance_schema" || name == "sys" ||
+         name == "rowcast";
+}
+
 }  // namespace rowcast::schema

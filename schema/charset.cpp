@@ -121,6 +121,12 @@ const Charset* charset_of_collation_id(std::uint32_t id) {
   return range != std::end(collation_ids) && range->first <= id ? find_charset(range->charset) : nullptr;
 }
 
+std::string usual_collation_name(std::string_view name) {
+  std::string lower = to_lower(name);
+  if (lower.starts_with("utf8_")) lower.insert(4, "mb3");
+  return lower;
+}
+
 std::string_view default_collation(const Charset& charset, ServerVersion version) {
   if (&charset == utf8mb4_charset() && version.is_mysql_from(80000)) return "utf8mb4_0900_ai_ci";
   if (&charset == utf8mb4_charset() && version.is_mariadb() && version.number >= 110500) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "schema/server_version.hpp"
@@ -25,6 +26,8 @@ struct Charset {
 [[nodiscard]] const Charset* charset_of_collation(std::string_view name);
 [[nodiscard]] const Charset* charset_of_collation_id(std::uint32_t id);
 
+// In lower case, and with utf8mb3 for utf8.
+[[nodiscard]] std::string usual_collation_name(std::string_view name);
 [[nodiscard]] std::string_view default_collation(const Charset& charset, ServerVersion version);
 
 }  // namespace rowcast::schema

@@ -13,7 +13,9 @@ namespace {
 std::string default_sql(const Column& column) {
   const std::string& text = column.default_value.text;
   switch (column.default_value.kind) {
-    case ColumnDefault::Kind::none: return "";
+    case ColumnDefault::Kind::none:
+      // Without the comment, a server of the old kind would give it a default.
+      return column.type.kind == TypeKind::timestamp ? " /* no default */" : "";
     case ColumnDefault::Kind::null: return " DEFAULT NULL";
     case ColumnDefault::Kind::expression:
       return text.starts_with("CURRENT_TIMESTAMP") && text.find(' ') == std::string::npos
@@ -41,7 +43,7 @@ std::string column_sql(const Column& column) {
     sql += (column.nullable ? " NULL" : " NOT NULL") + default_sql(column);
   }
   if (column.on_update_now) sql += fmt::format(" ON UPDATE CURRENT_TIMESTAMP({})", column.type.scale);
-  if (column.auto_increment) sql += " AUTO_INCREMENT";
+  if (column.auto_increment) sql += column.nullable ? " AUTO_INCREMENT NULL" : " AUTO_INCREMENT";
   if (column.invisible) sql += " INVISIBLE";
   return sql;
 }
@@ -123,7 +125,10 @@ std::string to_sql(const Table& table) {
   std::vector<std::string> period;
   for (const Column& column : table.columns) {
     if (column.implicit) continue;
-    add(column_sql(column));
+    const auto check = std::ranges::find_if(
+        table.checks, [&](const Check& c) { return c.of_column && c.name == column.name; });
+    add(column_sql(column) +
+        (check == table.checks.end() ? "" : fmt::format(" CHECK ({})", check->expression)));
     if (column.role == ColumnRole::row_start) period.insert(period.begin(), column.name);
     if (column.role == ColumnRole::row_end) period.push_back(column.name);
   }
@@ -131,11 +136,14 @@ std::string to_sql(const Table& table) {
   for (const Key& key : table.keys) add(key_sql(table, key));
   for (const ForeignKey& key : table.foreign_keys) add(foreign_key_sql(key));
   for (const Check& check : table.checks) {
+    if (check.of_column) continue;
     add(fmt::format("CONSTRAINT {} CHECK ({}){}", quote_name(check.name), check.expression,
                     check.enforced ? "" : " NOT ENFORCED"));
   }
-  return fmt::format("CREATE TABLE {} (\n{}\n) ENGINE={} COLLATE={}", quote_name(table.name), body,
-                     table.engine, table.collation);
+  return fmt::format("CREATE TABLE {} (\n{}\n) ENGINE={}{}{}{}", quote_name(table.name), body, table.engine,
+                     table.collation.empty() ? "" : " COLLATE=" + table.collation,
+                     table.system_versioned ? " WITH SYSTEM VERSIONING" : "",
+                     table.partitioned ? " PARTITION BY KEY ()" : "");
 }
 
 }  // namespace rowcast::schema

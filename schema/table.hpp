@@ -78,9 +78,14 @@ struct Key {
   KeyKind kind = KeyKind::plain;
   std::vector<KeyPart> parts;
   bool hashed = false;  // MariaDB's long unique index
+  // Made by the server for a foreign key, and dropped when another key can serve. No server shows this, so it
+  // is not compared.
+  bool automatic = false;
 
   [[nodiscard]] bool is_unique() const { return kind == KeyKind::primary || kind == KeyKind::unique; }
-  bool operator==(const Key&) const = default;
+  bool operator==(const Key& other) const {
+    return name == other.name && kind == other.kind && parts == other.parts && hashed == other.hashed;
+  }
 };
 
 // NO ACTION and SET DEFAULT are `restrict`, as InnoDB treats them.
@@ -101,6 +106,7 @@ struct Check {
   std::string name;
   std::string expression;
   bool enforced = true;
+  bool of_column = false;  // MariaDB: part of the definition of the column `name`
 
   bool operator==(const Check&) const = default;
 };

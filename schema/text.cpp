@@ -35,6 +35,20 @@ bool same_column_name(std::string_view a, std::string_view b) {
   return a.empty() && b.empty();
 }
 
+bool is_utf8(std::string_view text) {
+  int awaited = 0;
+  for (const unsigned char byte : text) {
+    if (is_utf8_continuation(static_cast<char>(byte)) != (awaited > 0)) return false;
+    if (awaited > 0) {
+      --awaited;
+    } else if (byte >= 0x80) {
+      if (byte < 0xC2 || byte > 0xF4) return false;
+      awaited = byte >= 0xF0 ? 3 : byte >= 0xE0 ? 2 : 1;
+    }
+  }
+  return awaited == 0;
+}
+
 std::string quote_name(std::string_view name) {
   std::string quoted = "`";
   for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);

@@ -29,6 +29,12 @@ namespace rowcast::schema {
          static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), is_utf8_continuation));
 }
 
+[[nodiscard]] bool is_utf8(std::string_view text);
+
+[[nodiscard]] inline bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+}
+
 // x'00ff'
 [[nodiscard]] std::string quote_bytes(std::string_view bytes);
 

@@ -18,3 +18,6 @@ foreach(source ${benchmarks})
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${name} PRIVATE rowcast::log benchmark::benchmark_main)
 endforeach()
+
+add_executable(print_schema tools/print_schema.cpp)
+target_link_libraries(print_schema PRIVATE rowcast::cli)
