@@ -62,4 +62,13 @@ inline void append_big(std::uint64_t number, std::size_t bytes, Buffer& out) {
   if (bytes > 0) append_little(__builtin_bswap64(number << (64 - 8 * bytes)), bytes, out);
 }
 
+// A value without its length. The lowest byte of that length tells how many bytes the length takes.
+[[nodiscard]] inline Bytes payload_of(Bytes value) {
+  const std::size_t prefix_bytes = value.empty() ? 0 : (value.size() - byte_at(value, 0)) % 256;
+  if (prefix_bytes == 0 || prefix_bytes > 4 || prefix_bytes > value.size()) {
+    throw DamagedValue{"a value does not have the length that it states"};
+  }
+  return value.substr(prefix_bytes);
+}
+
 }  // namespace rowcast::typeconv

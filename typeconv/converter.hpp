@@ -1,25 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "typeconv/bytes.hpp"
+#include "typeconv/loss.hpp"
 #include "typeconv/verdict.hpp"
 
 namespace rowcast::typeconv {
-
-// What became of one value.
-enum class Loss : std::uint8_t {
-  none,
-  clamped,
-  rounded,
-  cut,
-  replaced,
-  null,        // a NULL for a NOT NULL column; the conversion table reports it, not a converter
-  unstorable,  // ALTER TABLE itself would fail, so no mode allows it and there is no result
-};
-
-[[nodiscard]] std::string_view to_string(Loss loss);
 
 // Converts values between two types whose verdict is not `impossible`. Threads may share one.
 class Converter {
@@ -32,6 +21,10 @@ class Converter {
 
   // Whether every value keeps its bytes.
   [[nodiscard]] bool copies() const;
+
+ private:
+  class Route;
+  std::shared_ptr<const Route> route_;
 };
 
 // A value of the source's type that this pair loses; nothing unless the pair is lossy.

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "typeconv/byte_order.hpp"
-#include "typeconv/decimal.hpp"
+#include "typeconv/values/decimal.hpp"
 
 namespace rowcast::typeconv {
 namespace {

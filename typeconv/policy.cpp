@@ -1,11 +1,12 @@
 #include "typeconv/policy.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+
+#include "schema/text.hpp"
 
 namespace rowcast::typeconv {
 namespace {
@@ -29,8 +30,7 @@ std::string_view trim(std::string_view text) {
 
 const Mode& find_mode(std::string_view name) {
   for (const Mode& mode : modes_in_order) {
-    if (name.size() == mode.name.size() && strncasecmp(name.data(), mode.name.data(), name.size()) == 0)
-      return mode;
+    if (schema::equal_ignoring_case(name, mode.name)) return mode;
   }
   throw std::invalid_argument{fmt::format(
       "'{}' is not a conversion mode; the modes are ALL_NON_LOSSY, ALL_LOSSY, IF_VALUE_FITS, ALL_SIGNED and "
