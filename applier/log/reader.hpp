@@ -32,6 +32,8 @@ struct ReaderOptions {
   std::optional<Progress> checkpoint;  // it outranks the start options
   GtidSet replica_gtids;               // what the replica has executed, for a start with neither
   std::size_t transaction_bytes = std::size_t{64} << 20;  // a larger transaction goes to a spool
+  // For a look at a log, never for applying it: logs need not connect, and what would be a Stop is a warning.
+  bool survey = false;
 };
 
 // Turns the input into whole transactions, and passes over those that are done.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,6 +21,8 @@ using typeconv::Bytes;
 struct TableMap {
   typeconv::SourceTable table;
   std::vector<typeconv::Width> widths;
+  std::string logged;  // the event's body after the table's id
+  schema::ServerVersion version;
 };
 
 enum class ChangeKind : std::uint8_t { insert, update, erase };
@@ -33,7 +34,9 @@ struct RowsEvent {
   std::uint64_t offset = 0;  // in the source's log
   ChangeKind kind = ChangeKind::insert;
   bool foreign_key_checks = true;
-  bool partial_json = false;             // after images may hold diffs
+  bool check_constraints = true;  // MariaDB's check_constraint_checks
+  bool partial_json = false;      // after images may hold diffs
+  std::uint32_t bitmap_bytes = 0;
   const char* before_columns = nullptr;  // bitmaps; null where the kind has no such image
   const char* after_columns = nullptr;
   Bytes rows;
@@ -44,11 +47,26 @@ struct StatementContext {
   schema::ServerVersion version;
   std::string database;
   const schema::Charset* client_charset = nullptr;  // of the statement's text
+  std::uint32_t timestamp = 0;
+  std::uint32_t microseconds = 0;
+  std::optional<std::uint32_t> options;  // the session's switches, as the server's bits
+  std::optional<std::uint64_t> sql_mode;
+  std::uint16_t auto_increment_increment = 1;
+  std::uint16_t auto_increment_offset = 1;
+  std::uint16_t connection_collation = 0;  // these are ids, or 0
+  std::uint16_t server_collation = 0;
+  std::uint16_t utf8mb4_collation = 0;
+  std::uint16_t locale = 0;
+  std::string time_zone;
+  std::optional<bool> explicit_defaults_for_timestamp;
+  std::optional<bool> require_primary_key;
+  std::optional<bool> default_table_encryption;
 };
 
 struct LoggedStatement {
   std::string sql;  // in the client's character set. CREATE TABLE ... SELECT comes without START TRANSACTION
   StatementContext context;
+  std::uint16_t error_code = 0;  // the source logs some statements that failed part of the way
 
   // Throws schema::SqlError.
   [[nodiscard]] schema::Statement parse() const;
@@ -61,15 +79,36 @@ struct LoggedStatement {
 // file. Once filled it does not change, and threads may share it.
 class Spool {
  public:
+  Spool() = default;
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool();
+
   // Reads the events from `offset` (0 at first) into the arena until it has grown by `bytes` or they end.
   // Returns the next offset, which is size() at the end.
   std::uint64_t read_events(std::uint64_t offset, std::size_t bytes, Arena& arena,
                             std::vector<RowsEvent>& events) const;
 
   // The raw form, which is also what the replica stores for a prepared XA transaction.
-  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::uint64_t size() const { return file_bytes_ + tail_.size(); }
   [[nodiscard]] std::string read_raw(std::uint64_t offset, std::size_t bytes) const;
   void append_raw(Bytes bytes);
+
+  void append(const RowsEvent& event);
+  void append(const TableMap& table);  // in the order of their indexes
+  [[nodiscard]] static std::uint64_t size_of(const RowsEvent& event);
+  void truncate(std::uint64_t size);
+  [[nodiscard]] std::vector<std::shared_ptr<const TableMap>> read_tables() const;
+
+ private:
+  struct Record;
+  [[nodiscard]] Record read_record(std::uint64_t offset) const;
+  void read(std::uint64_t offset, std::size_t bytes, char* target) const;
+  void write(Bytes bytes);
+
+  int file_ = -1;
+  std::uint64_t file_bytes_ = 0;
+  std::string tail_;  // what comes after the file's part
 };
 
 enum class XaStep : std::uint8_t { none, prepare, commit, rollback };
@@ -97,12 +136,24 @@ class RowCursor {
   [[nodiscard]] bool next();
 
   // Empty where the kind has no such image.
-  [[nodiscard]] typeconv::Cells before() const;
-  [[nodiscard]] typeconv::Cells after() const;
-  [[nodiscard]] Bytes before_image() const;
-  [[nodiscard]] Bytes after_image() const;
+  [[nodiscard]] typeconv::Cells before() const { return before_; }
+  [[nodiscard]] typeconv::Cells after() const { return after_; }
+  [[nodiscard]] Bytes before_image() const { return before_image_; }
+  [[nodiscard]] Bytes after_image() const { return after_image_; }
   // The columns whose cell in after() holds JSON diffs, not a document.
-  [[nodiscard]] std::span<const std::size_t> diff_columns() const;
+  [[nodiscard]] std::span<const std::size_t> diff_columns() const { return diff_columns_; }
+
+ private:
+  void read_diff_marks();
+
+  const TableMap* map_ = nullptr;
+  RowsEvent event_;  // its rows are those not yet read
+  bool started_ = false;
+  std::vector<typeconv::Cell> before_;
+  std::vector<typeconv::Cell> after_;
+  Bytes before_image_;
+  Bytes after_image_;
+  std::vector<std::size_t> diff_columns_;
 };
 
 }  // namespace rowcast::log
