@@ -1,4 +1,5 @@
 add_subdirectory(base)
 add_subdirectory(client)
 add_subdirectory(log)
+add_subdirectory(dump)
 add_subdirectory(cli)

@@ -16,7 +16,9 @@ struct Command {
   std::string_view purpose;
 };
 
-const std::vector<Command> commands{};
+const std::vector<Command> commands{
+    {"dump", dump, "print a log's row changes as JSON lines, or their totals"},
+};
 
 void print_usage(std::FILE* stream) {
   fmt::print(stream, "Usage: rowcast COMMAND [OPTIONS]\n\n");

@@ -1,0 +1,1 @@
+rowcast_library(dump PUBLIC rowcast::log)
