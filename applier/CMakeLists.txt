@@ -1,5 +1,8 @@
 add_subdirectory(base)
 add_subdirectory(client)
 add_subdirectory(log)
+add_subdirectory(plan)
+add_subdirectory(replica)
+add_subdirectory(run)
 add_subdirectory(dump)
 add_subdirectory(cli)

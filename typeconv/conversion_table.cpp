@@ -35,7 +35,8 @@ ConversionTable::ConversionTable(const SourceTable& source, const schema::Table&
       policy_{policy},
       pairing_{pair_columns(source, replica, rules)},
       columns_(replica.columns.size()) {
-  if (!rules.by_position && !pairs_by_name(source, rules)) assumptions_.emplace_back("column order");
+  if (rules.names_assumed || (!rules.by_position && !pairs_by_name(source, rules)))
+    assumptions_.emplace_back("column order");
 
   std::vector<std::optional<AssumedType>> types(columns_.size());
   std::vector<bool> paired(source.columns.size());

@@ -32,6 +32,7 @@ struct ColumnRename {
 struct PairingRules {
   bool by_position = false;  // --match-columns position
   std::vector<ColumnRename> renames;
+  bool names_assumed = false;  // the source's names come from an earlier pairing by position
 };
 
 // For each replica column, its source column.

@@ -17,6 +17,7 @@ struct Command {
 };
 
 const std::vector<Command> commands{
+    {"apply", apply, "apply logs to a replica, converting what differs"},
     {"dump", dump, "print a log's row changes as JSON lines, or their totals"},
 };
 

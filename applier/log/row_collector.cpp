@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t table_id_bytes = 6;
 constexpr unsigned statement_end_flag = 1;
 constexpr unsigned no_foreign_key_checks_flag = 2;
+constexpr unsigned logs_cascades_flag = 0x10;         // MySQL's
 constexpr unsigned no_check_constraints_flag = 0x80;  // MariaDB's
 
 struct RowsFormat {
@@ -115,6 +116,7 @@ void RowCollector::add_rows(const Event& event, std::uint64_t offset) {
                  .foreign_key_checks = (flags & no_foreign_key_checks_flag) == 0,
                  .check_constraints = !version_.is_mariadb() || (flags & no_check_constraints_flag) == 0,
                  .partial_json = event.type == EventType::partial_update_rows,
+                 .logs_cascades = !version_.is_mariadb() && (flags & logs_cascades_flag) != 0,
                  .bitmap_bytes = static_cast<std::uint32_t>(typeconv::bitmap_bytes(columns))};
   if (columns > std::uint64_t{8} * event.body.size()) throw Damage{"a rows event has too many columns"};
   if (rows.kind != ChangeKind::insert) rows.before_columns = cursor.take(rows.bitmap_bytes).data();

@@ -145,7 +145,9 @@ class OptionalFields {
 std::shared_ptr<const TableMap> parse_table_map(Bytes logged, schema::ServerVersion version) {
   auto map = std::make_shared<TableMap>(TableMap{.logged = std::string{logged}, .version = version});
   Cursor cursor{logged};
-  cursor.take(2);
+  constexpr unsigned generated_key_flag = 4;
+  map->table.generated_key =
+      (cursor.read<std::uint16_t>() & generated_key_flag) != 0 && !version.is_mariadb();
   map->table.name.database = read_name(cursor);
   map->table.name.table = read_name(cursor);
   const Bytes codes = cursor.take(cursor.packed());

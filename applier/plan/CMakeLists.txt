@@ -1,0 +1,1 @@
+rowcast_library(plan PUBLIC rowcast::log)

@@ -1,0 +1,98 @@
+#include "replica/errors.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace rowcast::replica {
+namespace {
+
+using plan::Operation;
+
+constexpr std::string_view repair_drift =
+    "the replica has drifted from the source, or has a stricter key: repair the row or the key, and run "
+    "again";
+
+bool is_denial(unsigned number) {
+  return number == code::database_denied || number == code::table_denied || number == code::privilege_needed;
+}
+
+bool is_read_only(unsigned number) {
+  return number == code::option_prevents || number == code::read_only_mode;
+}
+
+std::string describe(const Operation& operation) {
+  plan::CellRow cells;
+  split(operation.before.exists() ? operation.before : operation.after, operation.table().widths, cells);
+  const std::string_view verb = operation.kind == Operation::Kind::erase          ? "delete"
+                                : operation.kind == Operation::Kind::update       ? "update"
+                                : operation.kind == Operation::Kind::expect_equal ? "change"
+                                                                                  : "insert";
+  return fmt::format("the {} of row {}", verb, describe_row(operation.table(), cells));
+}
+
+std::string explain(const Operation& first, std::size_t rows, const client::ServerError& error) {
+  const std::string more = rows > 1 ? fmt::format(", or one of the {} changes after it", rows - 1) : "";
+  const std::string cause = error.code() == code::no_such_row ? "the replica has no such row" : error.what();
+  return plan::locate(*first.place, first.table().definition.name,
+                      fmt::format("{}{}: {}", describe(first), more, cause));
+}
+
+std::string_view advise(unsigned number) {
+  if (number == code::no_such_row || number == code::duplicate_key) return repair_drift;
+  if (number == code::row_is_referenced || number == code::no_parent_row) {
+    return "repair the replica's rows or drop its foreign key, and run again";
+  }
+  return "change the replica so that it takes the row, and run again";
+}
+
+}  // namespace
+
+bool is_lock_conflict(const client::ServerError& error) {
+  return error.code() == code::lock_wait_timeout || error.code() == code::deadlock;
+}
+
+bool is_about_server(const client::ServerError& error) {
+  // A full disk, table or log cache, no memory, a shutdown, a killed statement, a failed write.
+  constexpr std::array exhaustion{1021U, 1114U, 1197U, 1037U, 1038U, 1041U,
+                                  1206U, 1053U, 1317U, 1026U, 1153U};
+  return error.is_disconnect() || is_lock_conflict(error) || is_denial(error.code()) ||
+         is_read_only(error.code()) || std::ranges::find(exhaustion, error.code()) != exhaustion.end();
+}
+
+client::ServerError with_advice(const client::ServerError& error, std::string_view doing) {
+  std::string advice = error.advice();
+  if (is_denial(error.code())) {
+    advice =
+        "grant the account SELECT, INSERT, UPDATE and DELETE on the tables, those and CREATE on rowcast.*, "
+        "and "
+        "REPLICATION_APPLIER (MySQL 8.0 on), SUPER (5.7) or BINLOG REPLAY (MariaDB)";
+  }
+  if (is_read_only(error.code()))
+    advice = "turn super_read_only off, and use an account that may write under read_only";
+  return {error.code(), fmt::format("{}: {}", doing, error.what()), advice};
+}
+
+Rejection::Rejection(const Operation& first, std::size_t rows, std::size_t sent_before,
+                     const client::ServerError& error)
+    : Stop{explain(first, rows, error), std::string{advise(error.code())}},
+      rows_{rows},
+      sent_before_{sent_before} {}
+
+Rejection::Rejection(const Operation& operation, std::string_view what, std::string advice)
+    : Stop{plan::locate(*operation.place, operation.table().definition.name,
+                        fmt::format("{}: {}", describe(operation), what)),
+           std::move(advice)} {}
+
+Rejection missing_row(const Operation& operation) {
+  return {operation, "the replica has no such row", std::string{repair_drift}};
+}
+
+Rejection duplicate_row(const Operation& operation) {
+  return {operation, "the replica already has a row with that key", std::string{repair_drift}};
+}
+
+DefinitionChanged::DefinitionChanged(const schema::TableName& table)
+    : Failure{fmt::format("table {} was altered on the replica during the run", schema::quote_name(table)),
+              "run the same command again"} {}
+
+}  // namespace rowcast::replica

@@ -1,0 +1,145 @@
+#include "replica/statement_runner.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/find.hpp>
+
+#include "base/interrupt.hpp"
+#include "base/terminal.hpp"
+#include "replica/encoding.hpp"
+#include "replica/errors.hpp"
+#include "replica/settings.hpp"
+
+namespace rowcast::replica {
+namespace {
+
+using schema::StatementKind;
+
+constexpr std::string_view done = "done";
+
+bool mentions(std::string_view sql, std::string_view word) { return !boost::ifind_first(sql, word).empty(); }
+
+// What a second run of a statement about a database, view, routine, trigger, event or account answers.
+bool says_already_done(unsigned code) {
+  constexpr std::array codes{1007U, 1008U, 1050U, 1051U, 1141U, 1147U, 1304U, 1305U, 1359U, 1360U,
+                             1396U, 1403U, 1537U, 1539U, 1813U, 1962U, 3523U, 4091U, 4092U};
+  return std::ranges::find(codes, code) != codes.end();
+}
+
+// Whether it can move rows and yet leave every definition as it was, so that a second run would move them
+// back.
+bool may_swap_rows(const log::LoggedStatement& logged, const schema::Statement& statement) {
+  const std::vector<schema::RenamedTable>& renames = statement.renamed_tables();
+  const auto is_refilled = [&](const schema::RenamedTable& rename) {
+    return std::ranges::find(renames, rename.from, &schema::RenamedTable::to) != renames.end();
+  };
+  return (renames.size() > 1 && std::ranges::all_of(renames, is_refilled)) ||
+         (statement.kind() == StatementKind::alter_table && statement.tables().size() > 1 &&
+          mentions(logged.sql, "EXCHANGE"));
+}
+
+}  // namespace
+
+std::string excerpt(const log::LoggedStatement& logged, StatementKind kind) {
+  constexpr std::size_t most_bytes = 200;
+  const std::string_view sql = logged.sql;
+  const bool is_secret = kind == StatementKind::account || mentions(sql, "PASSWORD") ||
+                         mentions(sql, "CONNECTION") || mentions(sql, "IDENTIFIED");
+  const std::size_t length = std::min(is_secret ? sql.find_first_of("'\"") : sql.size(), most_bytes);
+  return fmt::format("{}{}", sql.substr(0, length), length < sql.size() ? "..." : "");
+}
+
+StatementRunner::StatementRunner(client::Endpoint endpoint, client::Connection& control,
+                                 const Checkpoint& checkpoint, std::optional<Intent> intent)
+    : endpoint_{std::move(endpoint)}, control_{control}, checkpoint_{checkpoint}, intent_{std::move(intent)} {
+  if (intent_) open_session();
+}
+
+// A killed client's statement runs on in the server, and its session keeps this lock until the statement
+// ends.
+void StatementRunner::open_session() {
+  session_.reset();
+  session_ = std::make_unique<client::Connection>(endpoint_);
+  const std::string take =
+      fmt::format("SELECT GET_LOCK({}, 2)", schema::quote_text("rowcast ddl:" + checkpoint_.channel()));
+  for (bool told = false; session_->query(take).at(0).at(0) != "1"; told = true) {
+    if (interrupted())
+      throw Failure{"interrupted while an earlier run's statement was still running on the replica"};
+    if (!told) warn("waiting for an earlier run's statement, which is still running on the replica");
+  }
+  session_->allow_multiple_statements(false);
+}
+
+void StatementRunner::use(const std::string& database) {
+  if (!session_) open_session();
+  if (database.empty()) return;
+  try {
+    session_->execute("SET NAMES utf8mb4");
+    session_->execute("USE " + schema::quote_name(database));
+  } catch (const client::ServerError& error) {
+    if (error.code() != code::no_such_database && error.code() != code::database_denied) throw;
+    // The statement may not need it, and must not fall into the previous statement's database.
+    open_session();
+  }
+}
+
+std::string StatementRunner::describe_objects(const schema::Statement& statement) {
+  std::string definitions;
+  for (const schema::TableName& table : statement.tables()) {
+    try {
+      definitions += fingerprint_of(control_.query(fingerprint_query(table)));
+    } catch (const client::ServerError& error) {
+      if (error.code() != code::no_such_table && error.code() != code::no_such_database) throw;
+    }
+    definitions += '\0';
+  }
+  return digest(definitions);
+}
+
+bool StatementRunner::has_run(const schema::Statement& statement, const log::Place& place) {
+  return intent_ && intent_->place == to_string(place) &&
+         (intent_->detail == done || intent_->detail != describe_objects(statement));
+}
+
+void StatementRunner::run(const log::LoggedStatement& logged, const schema::Statement& statement,
+                          const log::Place& place) {
+  const bool may_have_run = intent_ && intent_->place == to_string(place);
+  const bool swaps = may_swap_rows(logged, statement);
+  const std::string text = excerpt(logged, statement.kind());
+  if (may_have_run && swaps) {
+    throw Stop{
+        fmt::format("at {}: a run died during a statement that leaves no trace in the definitions: {}",
+                    to_string(place), text),
+        fmt::format(
+            "see from the rows whether it ran. If so, UPDATE rowcast.checkpoint SET intent_detail = '{}' "
+            "WHERE channel = {}; if not, set intent = NULL there. Then run again",
+            done, schema::quote_text(checkpoint_.channel()))};
+  }
+  intent_.reset();
+  use(logged.context.database);
+  session_->execute(logged.session_settings(control_.version()));
+  checkpoint_.set_intent(control_,
+                         Intent{Intent::Kind::statement, to_string(place), describe_objects(statement)});
+  try {
+    session_->execute(logged.sql);
+  } catch (const client::ServerError& error) {
+    if (error.is_disconnect()) throw;
+    if (may_have_run && statement.tables().empty() && says_already_done(error.code())) return;
+    checkpoint_.set_intent(control_, std::nullopt);
+    // The server's own message can quote the statement.
+    const std::string cause =
+        statement.kind() == StatementKind::account ? fmt::format("error {}", error.code()) : error.what();
+    const std::string what = fmt::format("at {}: the replica refuses {}: {}", to_string(place), text, cause);
+    if (is_about_server(error))
+      throw client::ServerError{error.code(), what,
+                                "give the account what the statement needs, and run again"};
+    throw Stop{
+        what, fmt::format("change the replica so that it takes the statement; or, if it is not needed there, "
+                          "add --skip-position {}:{}",
+                          place.file->name, place.start)};
+  }
+  if (swaps)
+    checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place), std::string{done}});
+}
+
+}  // namespace rowcast::replica

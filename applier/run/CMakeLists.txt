@@ -1,0 +1,1 @@
+rowcast_library(run PUBLIC rowcast::replica)

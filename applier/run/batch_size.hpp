@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "plan/batch.hpp"
+
+namespace rowcast::run {
+
+// How large a batch should be. A larger one merges more and commits less often, but holds its locks for
+// longer.
+class BatchSize {
+ public:
+  explicit BatchSize(std::size_t most_bytes);
+
+  [[nodiscard]] bool is_reached(const plan::Batch& batch) const { return batch.size_bytes() >= bytes_; }
+
+  // Any lane may call these.
+  void submitted(const plan::Batch& batch);
+  void planned(const plan::Batch& batch, std::size_t plan_bytes, std::size_t most_plan_bytes);
+  void committed(const plan::Batch& batch, std::chrono::steady_clock::duration busy);
+
+ private:
+  void set(double bytes);
+
+  std::size_t most_bytes_;
+  std::atomic<std::size_t> bytes_;
+  std::atomic<std::size_t> most_by_plan_;
+  std::atomic<std::size_t> most_by_time_;
+};
+
+}  // namespace rowcast::run

@@ -1,0 +1,20 @@
+#include "run/job.hpp"
+
+#include <algorithm>
+
+namespace rowcast::run {
+
+Budget::Budget(const Job& job) {
+  // The program and its libraries, then each lane's statement in its three forms.
+  constexpr std::size_t fixed_bytes = std::size_t{24} << 20U;
+  constexpr std::size_t statement_bytes = std::size_t{4} << 20U;
+  constexpr std::size_t least_share = std::size_t{2} << 20U;
+  const std::size_t overhead = std::min(job.memory_bytes, fixed_bytes + job.workers * statement_bytes);
+  const std::size_t share = std::max((job.memory_bytes - overhead) / (job.workers + 1), least_share);
+  // A batch can take one whole transaction past its size, and a plan's vectors grow by doubling.
+  batch_bytes = share / 4;
+  transaction_bytes = share / 4;
+  plan_bytes = share / 4;
+}
+
+}  // namespace rowcast::run

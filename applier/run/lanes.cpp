@@ -1,0 +1,164 @@
+#include "run/lanes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "replica/errors.hpp"
+
+namespace rowcast::run {
+
+using plan::Batch;
+using plan::Operation;
+using plan::Order;
+
+class Lanes::Lane {
+ public:
+  explicit Lane(Lanes& lanes)
+      : lanes_{lanes}, turns_{lanes.turns_}, committer_{lanes.destination_, lanes.budget_, [this](bool busy) {
+                                                          watch(busy);
+                                                        }} {}
+
+  [[noreturn]] void run() {
+    while (true) {
+      ticket_ = turns_.take();
+      busy_time_ = {};
+      run_batch(*ticket_->batch);
+      lanes_.size_.committed(*ticket_->batch, busy_time_);
+      turns_.finish(*ticket_);
+    }
+  }
+
+ private:
+  void watch(bool busy) {
+    const Turns::Clock::time_point now = Turns::Clock::now();
+    if (!busy && busy_since_) busy_time_ += now - *busy_since_;
+    busy_since_ = busy ? std::optional{now} : std::nullopt;
+    turns_.set_busy(*ticket_, busy);
+  }
+
+  void run_batch(const Batch& batch) {
+    Order retry = Order::merged;
+    if (plan_and_publish(batch)) {
+      try {
+        send_early_then_late();
+        return committer_.commit(batch, batch.whole());
+      } catch (const Turns::Yield&) {
+        committer_.writer().rollback();
+      } catch (const client::ServerError& error) {
+        if (error.is_disconnect()) throw;
+        committer_.writer().rollback();
+      } catch (const Error&) {
+        committer_.writer().rollback();
+        if (!ran_ahead_) retry = Order::as_logged;
+      }
+      if (ran_ahead_) turns_.clashed(*ticket_);
+    }
+    turns_.await(*ticket_, false);
+    turns_.clashed(*ticket_);
+    committer_.settle(batch, retry);
+  }
+
+  // Returns false if the batch is one for the referee.
+  bool plan_and_publish(const Batch& batch) {
+    plan::Planner& planner = committer_.planner();
+    bool is_sound = non_transactional_table(batch, batch.whole()) == nullptr;
+    try {
+      planner.open(batch, batch.whole(), Order::merged);
+      if (is_sound) planner.plan_next();
+    } catch (const Error&) {
+      is_sound = false;
+    }
+    if (is_sound) lanes_.size_.planned(batch, planner.size_bytes(), lanes_.budget_.plan_bytes);
+    table_claims_ = is_sound && !planner.has_more() ? std::vector<plan::Claim>{} : table_claims(batch);
+    if (lanes_.count_ > 1)
+      ticket_->footprint.add(table_claims_.empty() ? planner.plan().claims() : table_claims_);
+    turns_.publish(*ticket_);
+    return is_sound;
+  }
+
+  void send_early_then_late() {
+    plan::Planner& planner = committer_.planner();
+    replica::Writer& writer = committer_.writer();
+    auto earlier = turns_.earlier_than(*ticket_);
+    const auto must_wait = [&](std::span<const plan::Claim> claims) {
+      return std::ranges::any_of(*earlier,
+                                 [&](const auto& ticket) { return ticket->footprint.conflicts(claims); });
+    };
+    if (!earlier || must_wait(table_claims_)) {
+      turns_.await(*ticket_, false);
+      earlier.emplace();
+    }
+    ran_ahead_ = !earlier->empty();
+    writer.begin();
+
+    std::span<const Operation> rest = planner.plan().operations();
+    if (planner.has_more()) {
+      for (; planner.has_more(); rest = planner.plan().operations()) {
+        writer.send(rest);
+        planner.plan_next();
+      }
+      writer.send(std::exchange(rest, {}));
+    } else if (ran_ahead_) {
+      early_.clear();
+      late_.clear();
+      held_back_.clear();
+      for (const Operation& operation : rest) {
+        const std::span<const plan::Claim> claims = planner.plan().claims_of(operation);
+        const bool is_late = must_wait(claims) || held_back_.conflicts(claims);
+        if (is_late) held_back_.add(claims);
+        (is_late ? late_ : early_).push_back(operation);
+      }
+      writer.send(early_);
+      rest = late_;
+    }
+    turns_.await(*ticket_, true);
+    writer.send(rest);
+  }
+
+  Lanes& lanes_;
+  Turns& turns_;
+  Committer committer_;
+  std::shared_ptr<Turns::Ticket> ticket_;
+  std::vector<plan::Claim> table_claims_;  // in place of the plan's, if there is more than one plan
+  std::vector<Operation> early_;
+  std::vector<Operation> late_;
+  plan::Footprint held_back_;
+  bool ran_ahead_ = false;
+  std::optional<Turns::Clock::time_point> busy_since_;
+  Turns::Clock::duration busy_time_{};
+};
+
+Lanes::Lanes(const Destination& destination, const Budget& budget, std::size_t count)
+    : destination_{destination}, budget_{budget}, count_{count}, turns_{count}, size_{budget.batch_bytes} {
+  // Connecting is the last thing that can go wrong before the first row, so the first lane does it here.
+  const auto start = [this](std::shared_ptr<Lane> lane) {
+    threads_.emplace_back([this, lane = std::move(lane)]() mutable {
+      try {
+        if (!lane) lane = std::make_shared<Lane>(*this);
+        lane->run();
+      } catch (const Turns::Ended&) {
+        lane.reset();  // closing its session rolls back what it had sent
+      } catch (...) {
+        turns_.end(std::current_exception());
+        lane.reset();
+      }
+    });
+  };
+  start(std::make_shared<Lane>(*this));
+  while (threads_.size() < count) start(nullptr);
+}
+
+Lanes::~Lanes() { turns_.end(); }
+
+std::unique_ptr<Batch> Lanes::empty_batch() {
+  std::unique_ptr<Batch> batch = turns_.take_spare();
+  batch->clear(budget_.batch_bytes);
+  return batch;
+}
+
+void Lanes::submit(std::unique_ptr<Batch> batch) {
+  size_.submitted(*batch);
+  turns_.add(std::move(batch));
+}
+
+}  // namespace rowcast::run
