@@ -131,7 +131,10 @@ Pairing pair_by_position(const SourceTable& source, const schema::Table& replica
   const std::size_t source_start = source.generated_key && !has_generated_key(replica) ? 1 : 0;
   const std::size_t replica_start = !source.generated_key && has_generated_key(replica) ? 1 : 0;
   const std::size_t source_count = source.columns.size() - source_start;
-  const std::size_t replica_count = replica.columns.size() - replica_start;
+  const auto is_logged = [&](const schema::Column& column) {
+    return source.may_log_helpers || column.role != schema::ColumnRole::index_helper;
+  };
+  const std::size_t replica_count = std::ranges::count_if(replica.columns, is_logged) - replica_start;
   const std::size_t shorter = std::min(source_count, replica_count);
 
   const auto fit_of = [&](std::size_t in_shorter, std::size_t in_longer) {

@@ -25,7 +25,8 @@ struct SourceColumn {
 struct SourceTable {
   schema::TableName name;
   std::vector<SourceColumn> columns;
-  bool generated_key = false;  // its first column is a generated invisible primary key
+  bool generated_key = false;   // its first column is a generated invisible primary key
+  bool may_log_helpers = true;  // its last columns may be hidden index columns
 
   // The column's name, or "@3" for a third column that has none.
   [[nodiscard]] std::string column_name(std::size_t column) const;

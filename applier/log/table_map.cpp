@@ -148,6 +148,7 @@ std::shared_ptr<const TableMap> parse_table_map(Bytes logged, schema::ServerVers
   constexpr unsigned generated_key_flag = 4;
   map->table.generated_key =
       (cursor.read<std::uint16_t>() & generated_key_flag) != 0 && !version.is_mariadb();
+  map->table.may_log_helpers = version.is_mariadb() || (version.number >= 80013 && version.number < 80018);
   map->table.name.database = read_name(cursor);
   map->table.name.table = read_name(cursor);
   const Bytes codes = cursor.take(cursor.packed());

@@ -201,7 +201,7 @@ bool SourceCatalog::add_kept_names(typeconv::SourceTable& table) const {
       return false;
     }
   }
-  if (table.columns.size() - count > paired->keys.size()) return false;
+  if (table.columns.size() - count > (table.may_log_helpers ? paired->keys.size() : 0)) return false;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     table.columns[index].name = index < count ? paired->columns[index].name : "!hidden!";
   }
