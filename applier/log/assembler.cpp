@@ -9,8 +9,9 @@ namespace {
 
 constexpr std::size_t most_quoted_bytes = 120;
 
+// MySQL 5.1 logs these statements as they were typed.
 bool take_prefix(Bytes& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!schema::equal_ignoring_case(text.substr(0, prefix.size()), prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
