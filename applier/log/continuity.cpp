@@ -133,6 +133,10 @@ void Continuity::pass_tail(std::uint64_t end, Seal seal) {
 
 bool Continuity::is_done(const Gtid& gtid, std::uint64_t start) {
   if (survey_) {
+    met_start_ = met_start_ || relation_ != Relation::unrelated;
+    if (start_.file_ && !met_start_)
+      throw Failure{fmt::format("--start-position {} is not in the log that {} belongs to", start_.position(),
+                                file_->name)};
     return start_.gtids_.contains(gtid) || relation_ == Relation::earlier ||
            (relation_ == Relation::same && start < start_.offset_);
   }
@@ -234,9 +238,9 @@ bool Continuity::starts_by_option() const { return progress_.file_ && progress_.
 
 void Continuity::stop_at_gap(std::uint64_t offset, const std::string& missing) const {
   const std::string here = fmt::format("{}:{}", file_->name, offset);
-  const std::string advice =
-      "give the logs that are missing, in order; if they were purged, the replica needs a fresh copy of the "
-      "data";
+  const std::string advice = fmt::format(
+      "give every log {}, in order; if one was purged, the replica needs a fresh copy of the data",
+      progress_.file_ ? "from " + progress_.file_->name + " on" : "that has them");
   if (!missing.empty()) {
     throw Stop{fmt::format("gap in the log: {} are missing before {}{}", missing, here,
                            progress_.file_ ? "; the position is " + progress_.position() : ""),

@@ -72,8 +72,9 @@ class Continuity {
   std::uint64_t arrival_ = 0;
   Relation relation_ = Relation::unrelated;
   Standing standing_ = Standing::adrift;
-  bool seal_due_ = false;  // the input is yet to pass the checkpoint's last transaction
-  bool passing_ = false;   // MariaDB's last GTID was done, and more of its domain are
+  bool seal_due_ = false;   // the input is yet to pass the checkpoint's last transaction
+  bool passing_ = false;    // MariaDB's last GTID was done, and more of its domain are
+  bool met_start_ = false;  // a survey has come to the log that its start position is in
   GtidSet partial_history_;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::chrono::nanoseconds heartbeat = std::chrono::seconds{2};
 constexpr std::chrono::seconds most_silence{30};
+constexpr std::uint64_t encryption_header_bytes = 512;  // in the size of a file, but not in its positions
 
 constexpr unsigned privilege_missing = 1227;
 constexpr unsigned access_denied = 1045;
@@ -28,7 +29,9 @@ std::uint32_t random_server_id() { return std::random_device{}() | 0xc0000000U; 
 std::vector<ListedLog> list_source_logs(client::Connection& source) {
   std::vector<ListedLog> logs;
   for (const schema::ResultRow& row : source.query("SHOW BINARY LOGS")) {
-    logs.push_back({row.at(0).value_or(""), number_in(row.at(1))});
+    const bool encrypted = row.size() > 2 && row[2] == "Yes";
+    logs.push_back(
+        {row.at(0).value_or(""), number_in(row.at(1)) - (encrypted ? encryption_header_bytes : 0)});
   }
   if (logs.empty()) throw client::ServerError{no_binary_log, "it lists no binary log"};
   return logs;

@@ -18,7 +18,8 @@ void Locator::start_file(bool after_partial_transaction) {
   after_partial_ = after_partial_transaction;
   const StreamFile& file = stream_.file();
   const auto previous = log_number(relay_name_);
-  if (!relay_closed_ || !previous || log_number(file.name) != *previous + 1) announced_name_.clear();
+  relay_follows_on_ = relay_closed_ && previous && log_number(file.name) == *previous + 1;
+  if (!relay_follows_on_) announced_name_.clear();
   relay_closed_ = false;
   events_in_file_ = 0;
 }

@@ -31,6 +31,8 @@ class Locator {
   [[nodiscard]] const std::shared_ptr<const SourceFile>& file() const { return file_; }
   [[nodiscard]] const Format& format() const { return format_; }
   [[nodiscard]] bool in_relay_log() const { return relay_; }
+  // Whether this relay log is the very next after one that ended in order.
+  [[nodiscard]] bool relay_follows_on() const { return relay_follows_on_; }
 
  private:
   void read_own_format(const Event& event);
@@ -55,7 +57,8 @@ class Locator {
   Continuity::Before before_ = Continuity::Before::unknown;
   std::string announced_name_;  // by the source's last rotate in a relay log
   bool relay_closed_ = false;   // the relay log before this one ended in order
-  bool at_head_ = false;        // nothing has followed the source's format description
+  bool relay_follows_on_ = false;
+  bool at_head_ = false;  // nothing has followed the source's format description
   std::string relay_name_;
 };
 

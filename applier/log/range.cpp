@@ -62,7 +62,21 @@ bool Limits::are_reached(const Progress& progress) const {
 }
 
 bool Limits::exclude(const Place& place) const {
-  return is_past_position(*place.file, place.end) || (time_ && place.timestamp >= *time_);
+  // To read on would apply the very transactions that the operator wants left out.
+  if (position_ && position_->relate(*place.file) == Progress::Relation::unrelated) {
+    throw Failure{fmt::format("--stop-position {} is not in the log that {} belongs to",
+                              position_->position(), place.file->name),
+                  "name the source's binary log, also when the input is a relay log"};
+  }
+  if (!gtids_.empty() &&
+      (place.file->version.is_mariadb() ? gtids_.domains().empty()
+                                        : place.gtid.empty() || !gtids_.domains().empty())) {
+    throw Failure{fmt::format("--stop-gtids does not fit the transaction at {}", to_string(place)),
+                  "use --stop-position"};
+  }
+  const bool past_domain =
+      place.gtid.is_mariadb() && gtids_.domains().contains(place.gtid.domain) && !gtids_.contains(place.gtid);
+  return past_domain || is_past_position(*place.file, place.end) || (time_ && place.timestamp >= *time_);
 }
 
 }  // namespace rowcast::log

@@ -19,6 +19,7 @@ class Limits {
 
   // Whether no later transaction can be within the limits.
   [[nodiscard]] bool are_reached(const Progress& progress) const;
+  // Throws Failure if a limit cannot be held against this log.
   [[nodiscard]] bool exclude(const Place& place) const;
   [[nodiscard]] bool any() const { return position_ || !gtids_.empty() || time_; }
 

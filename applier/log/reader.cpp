@@ -54,7 +54,7 @@ struct Reader::State {
   const std::unique_ptr<Stream> stream;
   Locator locator;
   Assembler assembler;
-  const SourceFile* file_of_last_event = nullptr;
+  bool may_lack_relay_log = false;  // since the last event
   bool ended = false;
   bool in_fragment = false;
   unsigned warnings = 0;
@@ -109,6 +109,7 @@ struct Reader::State {
     if (partial && survey && !stream->file().live) warn_of_partial();
     if (partial) assembler.discard();
     locator.start_file(partial);
+    may_lack_relay_log = may_lack_relay_log || !locator.relay_follows_on();
   }
 
   void warn_of_partial() {
@@ -131,7 +132,7 @@ struct Reader::State {
     LocatedEvent event;
     if (!locator.locate(raw, assembler.is_open(), event)) return Outcome::more;
     if (assembler.is_open() && !continues_transaction(event)) return Outcome::more;
-    file_of_last_event = locator.file().get();
+    may_lack_relay_log = false;
     if (!assembler.is_open() && !open_transaction(event)) return Outcome::more;
     if (!assembler.add(event)) return Outcome::more;
 
@@ -164,8 +165,10 @@ struct Reader::State {
       return true;
     }
     if (event.start == place.end || event.end_position == 0 || stream->file().live) return true;
-    // A replica need not fetch MariaDB's annotations.
-    if (relay && event.start > place.end && locator.file().get() == file_of_last_event) return true;
+    // A MariaDB replica need not fetch the annotation before a statement's table maps.
+    if (relay && place.file->version.is_mariadb() && event.type == EventType::table_map &&
+        event.start > place.end && !may_lack_relay_log)
+      return true;
     if (relay && event.start >= place.start && event.end <= place.end &&
         locator.file()->created == place.file->created) {
       return false;

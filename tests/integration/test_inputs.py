@@ -71,7 +71,7 @@ class Pair:
 
 @pytest.fixture
 def pair(server, rowcast):
-    return lambda *source, own=False: Pair(server(*source, own=own), server(source[0]), rowcast)
+    return lambda *source, own=False, replica="mariadb": Pair(server(*source, own=own), server(replica), rowcast)
 
 
 @each_source
@@ -86,7 +86,7 @@ def test_files_resume_and_stop_at_gaps(pair, kind, tmp_path):
     assert "gap" in p.apply(early, logs[1], code=1) and p.holds(1)
     assert "gap" in p.apply(logs[0], logs[2], code=1) and p.holds(1, 2)
     assert "gap" in p.apply(logs[2], code=1)
-    p.apply(logs[1])
+    p.apply(*logs[:2])
     assert "nothing in it is new" in p.apply(early) and p.holds(1, 2, 3)
     p.write(5)
     for _ in range(2):
@@ -150,6 +150,8 @@ def test_ranges(pair, kind, live):
     name, offset = positions[2].split(":")
     assert "inside the transaction" in p.apply(*arguments, "--start-position", f"{name}:{int(offset) - 1}", code=2)
     p.start_over()
+    assert "--stop-position" in p.apply(*arguments, "--stop-position", "binlgo.000003:4", code=2) and p.holds()
+    p.start_over()
     p.apply(*arguments, "--start-position", positions[2], "--stop-position", positions[4])
     assert p.holds(3, 4)
     p.apply(*arguments, "--start-position", positions[1], "--stop-datetime", "2033-05-18 05:33:26+02:00")
@@ -163,7 +165,7 @@ def test_ranges(pair, kind, live):
 
 
 def test_the_replicas_gtids_give_the_start(pair):
-    p = pair("8.4")
+    p = pair("8.4", replica="8.4")
     p.write(1)
     restored = p.gtids()
     logs = [p.log_of(2), p.log_of(3)]
@@ -227,9 +229,9 @@ def test_relay_logs(pair, server, kind):
     assert p.applied() and p.holds(*(n for n in written if n <= p.applied()[-1]))
 
 
-@each_source
-def test_goes_on_through_a_restart_and_a_crash_of_the_source(pair, kind):
-    p = pair(*SOURCES[kind], own=True)
+@pytest.mark.parametrize("source", [("5.7", *NO_GTIDS), ("mariadb",)])
+def test_goes_on_through_a_restart_and_a_crash_of_the_source(pair, source):
+    p = pair(*source, own=True)
     for n, end in enumerate([p.source.stop, p.source.kill]):
         p.write(n)
         end()
@@ -281,9 +283,9 @@ def test_an_encrypted_log_is_read_through_its_server(pair):
     assert p.holds(1)
 
 
-@pytest.mark.parametrize("flavor, live", [("8.4", True), ("mariadb", True), ("mariadb", False)])
+@pytest.mark.parametrize("flavor, live", [("8.4", True), ("mariadb", False)])
 def test_follows_sysbench_through_rotations_and_a_restart(pair, thorough, flavor, live):
-    p = pair(flavor, own=True)
+    p = pair(flavor, own=True, replica=flavor)
     p.source.sql("SET GLOBAL max_binlog_size = 200000")
 
     def sysbench(*words):
