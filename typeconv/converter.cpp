@@ -83,6 +83,8 @@ class Converter::Route {
     const Family from = family_of(source_);
     const Family to = family_of(replica_);
     if (from == Family::number && to == Family::number) return &Route::convert_number;
+    if (source_.kind == TypeKind::enumeration && replica_.kind == TypeKind::enumeration)
+      return &Route::convert_enum;
     if (from == Family::temporal) return &Route::convert_moment;
     if (to == Family::string) {
       if (source_.kind == TypeKind::bit && replica_.kind == TypeKind::long_string)
@@ -142,6 +144,13 @@ class Converter::Route {
     return first_of(loss, writer_.store({view(text), &Codec::utf8mb4()}, out));
   }
 
+  // The value for an unknown label reads as '', but is not a label '' that the replica may have.
+  Loss convert_enum(Bytes value, Buffer& out) const {
+    if (load_little(value.data(), value.size()) != 0) return convert_text(value, out);
+    append_little(0, log_type_of(replica_).length, out);
+    return Loss::none;
+  }
+
   // BIT goes into BLOB and TEXT as its bytes, though into shorter strings as a number.
   Loss convert_bits(Bytes value, Buffer& out) const { return writer_.store({value, &Codec::binary()}, out); }
 
@@ -191,13 +200,15 @@ Loss Converter::convert(Bytes value, Buffer& out) const { return route_->convert
 bool Converter::copies() const { return route_->copies(); }
 
 std::optional<std::string> null_substitute(const ColumnType& type, const Target& /*target*/) {
-  // ALTER TABLE gives a TIMESTAMP the time at which it runs, which no second run could repeat.
+  // A TIMESTAMP gets zero too. ALTER TABLE gives it the time at which it runs, which no second run could
+  // repeat.
   if (type.kind == TypeKind::enumeration) return std::string(log_type_of(type).length, '\0');
   return implicit_default(type);
 }
 
 std::optional<std::string> implicit_default(const ColumnType& type) {
-  if (type.kind == TypeKind::geometry) return std::nullopt;
+  // ALTER TABLE leaves a VECTOR empty, but no row event can.
+  if (type.kind == TypeKind::geometry || type.kind == TypeKind::vector) return std::nullopt;
   Buffer value;
   if (type.kind == TypeKind::enumeration) {
     append_little(1, log_type_of(type).length, value);
@@ -235,6 +246,7 @@ std::optional<std::string> encode_default(const ColumnType& type, std::string_vi
 
 bool is_well_formed(Bytes text, const schema::Charset& charset) {
   const Codec& codec = Codec::of(charset);
+  if (codec.extends_ascii() && is_ascii(text)) return true;
   while (!text.empty()) {
     const Character character = codec.decode(text);
     if (character.bytes == 0) return false;

@@ -29,16 +29,9 @@ void append_number(const ColumnType& type, Bytes value, Buffer& out) {
     case TypeKind::decimal:
       return Decimal::unpack(value, static_cast<int>(type.length), type.scale).append_text(type.scale, out);
     case TypeKind::float32:
-    case TypeKind::float64: {
-      constexpr std::size_t longest = 32;
-      const double number = read_real(value);
-      char* text = extend(out, longest);
-      text = type.kind == TypeKind::float32
-                 ? std::to_chars(text, text + longest, static_cast<float>(number), std::chars_format::general)
-                       .ptr
-                 : std::to_chars(text, text + longest, number, std::chars_format::general).ptr;
-      return out.resize(text - out.data());
-    }
+      fmt::format_to(fmt::appender{out}, "{}", static_cast<float>(read_real(value)));
+      return;
+    case TypeKind::float64: fmt::format_to(fmt::appender{out}, "{}", read_real(value)); return;
     case TypeKind::enumeration:
     case TypeKind::set: return append_integer(load_little(value.data(), value.size()), out);
     default: return append_integer(read_integer(type, value), out);
@@ -101,6 +94,17 @@ void append_geometry_literal(Bytes bytes, ServerVersion version, Buffer& out) {
                  version.is_mysql_from(80000) ? ", 'axis-order=long-lat'" : "");
 }
 
+// A VECTOR compares only with another.
+void append_vector_literal(Bytes bytes, Buffer& out) {
+  if (bytes.empty() || bytes.size() % sizeof(float) != 0) return append_hex_literal(bytes, out);
+  append("STRING_TO_VECTOR('[", out);
+  for (std::size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
+    if (offset > 0) out.push_back(',');
+    append_real(read_real(bytes.substr(offset, sizeof(float))), out);
+  }
+  append("]')", out);
+}
+
 }  // namespace
 
 std::string display(const ColumnType& type, Bytes value) {
@@ -160,7 +164,7 @@ void append_sql_literal(const ColumnType& type, Bytes value, ServerVersion versi
     case Family::temporal: return append_moment_literal(type, value, out);
     case Family::json: return print_json(value, JsonStyle::sql, out);
     case Family::geometry: return append_geometry_literal(payload_of(value), version, out);
-    case Family::vector: append("_binary ", out); return append_hex_literal(payload_of(value), out);
+    case Family::vector: return append_vector_literal(payload_of(value), out);
     case Family::identifier:
       append("CAST('", out);
       append_identifier_text(type.kind, value, out);

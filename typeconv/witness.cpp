@@ -144,6 +144,7 @@ Values hard_geometries(const ColumnType& type) {
 Values hard_strings(const ColumnType& type, const ColumnType& replica) {
   Values values;
   for (const Bytes text : {"a ", " ", "x", "", "\x7f"}) add_text(values, type, text);
+  if (type.kind == TypeKind::fixed_string) add_text(values, type, std::string(type.length, ' '));  // unpadded
   if (is_binary_string(type)) add_text(values, type, "\xdc\xdc\xff\xff\xff", Codec::binary());
   if (replica.has_labels()) add_text(values, type, std::string(256, 'x'));  // longer than any label
   return values;

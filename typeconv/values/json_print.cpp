@@ -57,6 +57,10 @@ class JsonPrinter {
  private:
   [[nodiscard]] bool is_sql() const { return style_ == JsonStyle::sql; }
 
+  [[nodiscard]] bool is_server() const {
+    return style_ == JsonStyle::server || style_ == JsonStyle::old_server;
+  }
+
   // Members that shared their bytes could make a short document print without end.
   void visit(std::size_t bytes) {
     if (bytes > unvisited_bytes_) throw DamagedValue{"the members of a JSON value overlap"};
@@ -69,7 +73,7 @@ class JsonPrinter {
     const JsonContainer container{value};
     visit(container.size());
     const bool is_object = value.is_object();
-    const std::size_t separator_bytes = style_ == JsonStyle::server ? 2 : 1;
+    const std::size_t separator_bytes = is_server() ? 2 : 1;
     append(is_sql() ? (is_object ? "JSON_OBJECT(" : "JSON_ARRAY(") : (is_object ? "{" : "["), out_);
     for (std::size_t index = 0; index < container.size(); ++index) {
       const JsonMember member = container[index];
@@ -95,6 +99,7 @@ class JsonPrinter {
   void print_real(double number) {
     const std::size_t start = out_.size();
     append_real(number, out_);
+    if (style_ == JsonStyle::old_server) return;
     if (view(out_).find_first_of(is_sql() ? "e" : ".e", start) == Bytes::npos)
       append(is_sql() ? "e0" : ".0", out_);
   }
@@ -102,7 +107,7 @@ class JsonPrinter {
   void print_string(Bytes text) {
     visit(text.size());
     if (is_sql()) return print_hex("_utf8mb4 X'", text);
-    if (style_ == JsonStyle::server) return append_quoted_json(text, out_);
+    if (is_server()) return append_quoted_json(text, out_);
     // MySQL 5.7 lets surrogates through, which no reader of JSON takes.
     thread_local Buffer scratch;
     Loss loss = Loss::none;
@@ -162,7 +167,7 @@ class JsonPrinter {
     constexpr std::size_t line_bytes = 57;
     fmt::format_to(fmt::appender{out_}, "\"base64:type{}:", static_cast<unsigned>(code));
     for (std::size_t offset = 0; offset < data.size(); offset += line_bytes) {
-      if (offset > 0) append("\\n", out_);
+      if (offset > 0) append(style_ == JsonStyle::old_server ? "\n" : "\\n", out_);
       append_base64(data.substr(offset, line_bytes), out_);
     }
     out_.push_back('"');

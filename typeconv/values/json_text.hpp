@@ -8,9 +8,10 @@
 namespace rowcast::typeconv {
 
 enum class JsonStyle : std::uint8_t {
-  server,   // as MySQL prints it
-  compact,  // without blanks or line breaks
-  sql,      // an expression for MySQL. JSON text would not do: it has no dates or decimals, and doubles drift
+  server,      // as MySQL prints it
+  old_server,  // as MySQL 5.7 does, with 1 for 1.0 and bare line breaks in base64
+  compact,     // without blanks or line breaks
+  sql,  // an expression for MySQL. JSON text would not do: it has no dates or decimals, and doubles drift
 };
 
 // Takes a column's value. Throws DamagedValue.

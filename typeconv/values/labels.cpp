@@ -4,7 +4,6 @@
 #include <unicode/unorm2.h>
 
 #include <array>
-#include <optional>
 
 #include "typeconv/byte_order.hpp"
 #include "typeconv/log_type.hpp"
@@ -13,14 +12,13 @@
 namespace rowcast::typeconv {
 namespace {
 
-// The servers take text that is no label, but a number of fewer than `too_long` characters, as the value
-// itself.
-std::optional<std::uint64_t> as_number(Bytes text, std::size_t too_long) {
-  if (text.size() >= too_long) return std::nullopt;
+// 0 unless the text is a number of fewer than `too_long` characters.
+std::uint64_t as_number(Bytes text, std::size_t too_long) {
+  if (text.size() >= too_long) return 0;
   take_blanks(text);
   const bool negative = take_sign(text);
   const Bytes digits = take_digits(text);
-  if (digits.empty() || !text.empty()) return std::nullopt;
+  if (digits.empty() || !text.empty()) return 0;
   return negative ? -number_of(digits) : number_of(digits);
 }
 
@@ -59,6 +57,7 @@ LabelWriter::LabelWriter(const schema::ColumnType& type, schema::ServerVersion v
       is_mariadb_{version.is_mariadb()},
       ignores_case_{!codec_->is_binary() && (type.collation.empty() || type.collation.ends_with("_ci"))},
       ignores_accents_{ignores_case_ && !type.collation.ends_with("_as_ci")},
+      ignores_controls_{type.collation.find("_0900_") != std::string::npos},
       count_{type.labels.size()},
       value_bytes_{log_type_of(type).length} {
   Buffer scratch;
@@ -79,6 +78,7 @@ Bytes LabelWriter::fold(Bytes label, Buffer& scratch) const {
     const Character character = utf8.decode(label);
     if (character.bytes == 0) break;
     label.remove_prefix(character.bytes);
+    if (ignores_controls_ && character.code_point < '\t') continue;
     const char32_t letter = ignores_accents_ ? without_accents(character.code_point) : character.code_point;
     append_little(u_foldCase(static_cast<UChar32>(letter), U_FOLD_CASE_DEFAULT), 3, scratch);
   }
@@ -93,10 +93,15 @@ std::uint32_t LabelWriter::position_of(Bytes label, Loss& loss) const {
   return found == folded_.end() ? 0 : found->second;
 }
 
-std::uint64_t LabelWriter::enum_value(Bytes text, Loss& loss) const {
-  if (const std::uint32_t position = position_of(text, loss); position != 0) return position;
-  const std::uint64_t number = as_number(text.substr(0, text.find_last_not_of(' ') + 1), 6).value_or(0);
-  return number <= count_ ? number : 0;
+// The servers take text that is no label, but a short number, as the value itself.
+std::uint64_t LabelWriter::numbered_value(Bytes text) const {
+  if (!is_set_) {
+    const std::uint64_t number = as_number(text.substr(0, text.find_last_not_of(' ') + 1), 6);
+    return number <= count_ ? number : 0;
+  }
+  const std::uint64_t all = count_ == 0 ? 0 : ~std::uint64_t{0} >> (64 - count_);
+  const std::uint64_t number = as_number(text, 22);
+  return is_mariadb_ || number <= all ? number & all : 0;
 }
 
 std::uint64_t LabelWriter::set_value(Bytes text, bool any_order, Loss& loss) const {
@@ -110,23 +115,24 @@ std::uint64_t LabelWriter::set_value(Bytes text, bool any_order, Loss& loss) con
     }
     start = end + 1;
   }
-  if (bits != 0 || count_ == 0) return bits;
-  const std::uint64_t all = ~std::uint64_t{0} >> (64 - count_);
-  const std::uint64_t number = as_number(text, 22).value_or(0);
-  return is_mariadb_ || number <= all ? number & all : 0;
+  return bits;
 }
 
 Loss LabelWriter::store(Text text, bool from_labels, Buffer& out) const {
   Loss loss = Loss::none;
   thread_local Buffer scratch;
   if (text.codec->is_binary()) text.codec = codec_;
-  const Bytes labels = codec_->is_binary() ? text.bytes : as_utf8(text, scratch, loss);
+  // Only the newer collations end a label at an ill-formed byte; MariaDB's way of reading keeps it from
+  // matching.
+  const schema::ServerVersion reading{ignores_controls_ ? schema::Flavor::mysql : schema::Flavor::mariadb};
+  const Bytes labels = codec_->is_binary() ? text.bytes : as_utf8(text, scratch, loss, reading);
   std::uint64_t number = 0;
   if (is_set_) {
     number = set_value(labels, from_labels, loss);
   } else if (!from_labels || !labels.empty() || exact_.contains(labels)) {
-    number = enum_value(labels, loss);
+    number = position_of(labels, loss);
   }
+  if (number == 0 && text.codec->charset().min_bytes == 1) number = numbered_value(labels);
   append_little(number, value_bytes_, out);
   return loss;
 }

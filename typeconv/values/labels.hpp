@@ -30,7 +30,7 @@ class LabelWriter {
 
   [[nodiscard]] Bytes fold(Bytes label, Buffer& scratch) const;
   [[nodiscard]] std::uint32_t position_of(Bytes label, Loss& loss) const;
-  [[nodiscard]] std::uint64_t enum_value(Bytes text, Loss& loss) const;
+  [[nodiscard]] std::uint64_t numbered_value(Bytes text) const;
   [[nodiscard]] std::uint64_t set_value(Bytes text, bool any_order, Loss& loss) const;
 
   const Codec* codec_;
@@ -38,6 +38,7 @@ class LabelWriter {
   bool is_mariadb_;
   bool ignores_case_;
   bool ignores_accents_;
+  bool ignores_controls_;
   std::size_t count_;
   std::size_t value_bytes_;
   Positions exact_;

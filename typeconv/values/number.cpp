@@ -15,7 +15,6 @@ using schema::ServerVersion;
 using schema::TypeKind;
 
 constexpr Integer least_signed = std::numeric_limits<std::int64_t>::min();
-constexpr Integer greatest_signed = std::numeric_limits<std::int64_t>::max();
 
 bool is_real(const ColumnType& type) {
   return type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
@@ -69,16 +68,8 @@ Loss store_year(Integer number, Buffer& out) {
   return unless(year == number, Loss::replaced);
 }
 
-// MySQL takes a number to BIT through a signed 64-bit integer. A value that BIT can hold is kept all the
-// same.
-Integer through_signed(const ColumnType& type, Integer number) {
-  if (type.kind != TypeKind::bit || (number >= 0 && number <= range_of(type).greatest)) return number;
-  return std::clamp(number, least_signed, greatest_signed);
-}
-
-Loss store_whole(const ColumnType& type, Integer number, Integer exact, bool rounded, Buffer& out) {
-  const Loss loss = first_of(unless(number == exact, Loss::clamped), store_number(type, number, out));
-  return first_of(loss, unless(!rounded, Loss::rounded));
+Loss store_whole(const ColumnType& type, Integer number, bool rounded, Buffer& out) {
+  return first_of(store_number(type, number, out), unless(!rounded, Loss::rounded));
 }
 
 // Leaves in `number` what it stores.
@@ -122,17 +113,9 @@ Loss store_parsed(const ColumnType& type, Bytes text, const Decimal& number, Ser
     store_number(type, has_number && text.size() != 4 ? 2000 : 0, out);
     return unless(text == "0000", Loss::replaced);
   }
-  if (type.kind == TypeKind::bit || (type.kind == TypeKind::integer && version.is_mariadb())) {
-    // These read the leading digits only. A value that fits is kept all the same.
-    const bool negative = take_sign(text);
-    const Integer digits = number_of(take_digits(text));
-    const IntegerRange range = range_of(type);
-    const Integer whole = number.integer_part();
-    if (number.scale() > 0 || whole < range.least || whole > range.greatest) {
-      return first_of(store_number(type, through_signed(type, negative ? -digits : digits), out),
-                      number.scale() > 0 ? Loss::rounded : Loss::clamped);
-    }
-  }
+  const bool cuts_fraction =
+      type.kind == TypeKind::bit || (type.kind == TypeKind::integer && version.is_mariadb());
+  if (cuts_fraction) return store_whole(type, number.integer_part(), number.scale() > 0, out);
   return store_number(type, number, version, out);
 }
 
@@ -170,7 +153,8 @@ Loss store_number(const ColumnType& type, Integer number, Buffer& out) {
     case TypeKind::bit: {
       // A negative number counts as its 64 bits.
       const Integer bits =
-          std::min(number < 0 ? static_cast<std::uint64_t>(number) : number, range_of(type).greatest);
+          std::min(number < 0 ? static_cast<std::uint64_t>(std::max(number, least_signed)) : number,
+                   range_of(type).greatest);
       append_big(static_cast<std::uint64_t>(bits), (type.length + 7) / 8, out);
       return unless(bits == number, number < 0 ? Loss::replaced : Loss::clamped);
     }
@@ -194,19 +178,19 @@ Loss store_number(const ColumnType& type, Decimal number, ServerVersion version,
     return unless(stored == number, Loss::rounded);
   }
   const bool rounded = number.round(0);
-  const Integer whole = number.integer_part();
-  const Integer passed = type.kind == TypeKind::bit && version.is_mariadb() ? std::max<Integer>(whole, 0)
-                                                                            : through_signed(type, whole);
-  return store_whole(type, passed, whole, rounded, out);
+  if (type.kind == TypeKind::bit && version.is_mariadb() && number.is_negative()) {
+    return first_of(store_number(type, 0, out), Loss::clamped);
+  }
+  return store_whole(type, number.integer_part(), rounded, out);
 }
 
 Loss store_number(const ColumnType& type, Real real, ServerVersion version, Buffer& out) {
   if (is_real(type)) {
     const FittedReal fitted = fit_real(type, real.number);
     write_real(type, fitted.number, out);
+    if (fitted.number == real.number) return Loss::none;
     if (fitted.clamped) return Loss::clamped;
-    return unless(has_fixed_scale(type) ? stands_for(fitted.number, real) : fitted.number == real.number,
-                  Loss::rounded);
+    return unless(has_fixed_scale(type) && stands_for(fitted.number, real), Loss::rounded);
   }
   if (type.kind == TypeKind::decimal) {
     Decimal number = Decimal::of_real(real.number);
@@ -217,8 +201,7 @@ Loss store_number(const ColumnType& type, Real real, ServerVersion version, Buff
   const double bounded = std::clamp(real.number, -beyond_any_integer, beyond_any_integer);
   const double whole =
       type.kind == TypeKind::year && version.is_mariadb() ? std::trunc(bounded) : std::rint(bounded);
-  const auto exact = static_cast<Integer>(whole);
-  return store_whole(type, through_signed(type, exact), exact, whole != real.number, out);
+  return store_whole(type, static_cast<Integer>(whole), whole != real.number, out);
 }
 
 Loss store_numeral(const ColumnType& type, Bytes text, ServerVersion version, Buffer& out) {

@@ -13,6 +13,10 @@ using schema::TypeKind;
 
 constexpr std::string_view punctuation = "-:/.!\"#$%&'()*+,;<=>?@[\\]^_`{|}~";
 
+constexpr std::size_t shortest_datetime = 12;  // YYMMDDhhmmss
+
+bool is_junk(char character) { return character != ' ' && punctuation.find(character) == Bytes::npos; }
+
 std::uint32_t field_of(Bytes digits) { return std::min<std::uint64_t>(number_of(digits), 100'000'000); }
 
 // Whether text starts with the pattern, in which 0 stands for any digit. If so, moves past it.
@@ -47,7 +51,8 @@ class MomentParser {
     const std::array fields{&moment_.year, &moment_.month,  &moment_.day,
                             &moment_.hour, &moment_.minute, &moment_.second};
     const std::size_t run = std::min(rest_.find_first_not_of("0123456789T"), rest_.size());
-    const bool is_compact = run == rest_.size() || (rest_[run] == '.' && run >= 12);
+    const bool is_compact = run == rest_.size() || (rest_[run] == '.' && run >= shortest_datetime) ||
+                            (syntax_.version.is_mariadb() && is_junk(rest_[run]));
     const std::size_t compact_year_digits = run == 4 || run == 8 || run >= 14 ? 4 : 2;
     const Bytes year = take_digits(rest_, is_compact ? compact_year_digits : Bytes::npos);
     if (year.empty()) return 0;
@@ -68,7 +73,7 @@ class MomentParser {
     moment_.negative = take_one_of(rest_, "-");
     const std::uint32_t first = field_of(take_digits(rest_));
     const bool has_days = take_before_digit(" ");
-    if (has_days || rest_.starts_with(':')) {
+    if (has_days || is_before_digit(":")) {
       moment_.hour = has_days ? first * 24 + field_of(take_digits(rest_)) : first;
       if (take_before_digit(":")) moment_.minute = field_of(take_digits(rest_));
       if (take_before_digit(":")) moment_.second = field_of(take_digits(rest_));
@@ -85,8 +90,12 @@ class MomentParser {
   [[nodiscard]] bool rounded() const { return rounded_; }
 
  private:
+  [[nodiscard]] bool is_before_digit(std::string_view characters) const {
+    return rest_.size() > 1 && is_digit(rest_[1]) && characters.find(rest_.front()) != Bytes::npos;
+  }
+
   bool take_before_digit(std::string_view characters) {
-    return rest_.size() > 1 && is_digit(rest_[1]) && take_one_of(rest_, characters);
+    return is_before_digit(characters) && take_one_of(rest_, characters);
   }
 
   // Moves to the digits of the next field, if there is one.
@@ -166,19 +175,23 @@ Loss parse_moment(Bytes text, TypeKind kind, const MomentSyntax& syntax, Moment&
     if (!is_plain(text, kind)) return Loss::replaced;
     return parser.rounded() ? Loss::rounded : Loss::none;
   };
-  constexpr std::size_t shortest_datetime = 12;
-  const bool may_have_date =
-      text.size() >= shortest_datetime &&
-      (text.find_first_of(" T") != Bytes::npos || text.find_first_not_of("0123456789") >= shortest_datetime);
-  if (kind != TypeKind::time || may_have_date) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const bool is_long = text.size() >= shortest_datetime;
+  if (kind != TypeKind::time || digits >= shortest_datetime ||
+      (is_long && text.find_first_of(" T") != Bytes::npos)) {
     MomentParser parser{text, syntax};
     if (parser.read_datetime() > (kind == TypeKind::time ? 3 : 0)) return accept(parser);
   }
-  if (kind == TypeKind::time) {
+  // MySQL gives up on long text that starts like a number and goes on like nothing.
+  const bool gives_up =
+      is_long && digits < text.size() && is_junk(text[digits]) && !syntax.version.is_mariadb();
+  if (kind == TypeKind::time && !gives_up) {
     MomentParser parser{text, syntax};
-    // With a date in front, the digits of its year are no TIME.
-    if (parser.read_time())
-      return first_of(is_plain(text, TypeKind::datetime) ? Loss::replaced : Loss::none, accept(parser));
+    if (parser.read_time()) {
+      const Loss loss = accept(parser);
+      return is_plain(text, TypeKind::datetime) ? Loss::replaced
+                                                : loss;  // a bad date, whose year became the time
+    }
   }
   moment = {};
   return Loss::replaced;

@@ -46,14 +46,6 @@ Bytes inflate(Bytes stored, Buffer& scratch) {
   throw DamagedValue{"a COMPRESSED value does not inflate"};
 }
 
-bool is_ascii(Bytes text) {
-  std::uint64_t bits = 0;
-  for (; text.size() >= word_bytes; text.remove_prefix(word_bytes))
-    bits |= load_little(text.data(), word_bytes);
-  for (const unsigned char byte : text) bits |= byte;
-  return (bits & high_bits) == 0;
-}
-
 // Moves characters from one set into another, or tests them on their way into their own.
 class Transcoder {
  public:
@@ -129,7 +121,7 @@ class Transcoder {
   }
 
   Step move_ill_formed(Bytes text, std::size_t surrogate_bytes, char* out) {
-    if (keeps_bytes_ && (trusted_ || (to_.form() == Form::ascii && version_.is_mariadb()))) {
+    if (keeps_bytes_ && (trusted_ || (to_.form() == Form::ascii && !version_.is_mysql_from(80000)))) {
       *out = text.front();
       return {1, 1};
     }
@@ -141,9 +133,9 @@ class Transcoder {
             true};
   }
 
-  // MySQL 8 has none in UTF-8.
+  // MySQL 8 has them only in UCS-2.
   [[nodiscard]] bool allows_surrogate() const {
-    return trusted_ || to_.form() != Form::utf8 || !version_.is_mysql_from(80000);
+    return trusted_ || to_.form() == Form::ucs2 || !version_.is_mysql_from(80000);
   }
 
   const Codec& from_;
@@ -155,6 +147,14 @@ class Transcoder {
 };
 
 }  // namespace
+
+bool is_ascii(Bytes text) {
+  std::uint64_t bits = 0;
+  for (; text.size() >= word_bytes; text.remove_prefix(word_bytes))
+    bits |= load_little(text.data(), word_bytes);
+  for (const unsigned char byte : text) bits |= byte;
+  return (bits & high_bits) == 0;
+}
 
 Capacity capacity_of(const ColumnType& type) {
   const std::size_t character_bytes = codec_of(type).charset().max_bytes;
@@ -192,6 +192,8 @@ Loss transcode(Text text, const Codec& to, Capacity capacity, ServerVersion vers
     append_little(0, charset.min_bytes - text.bytes.size() % charset.min_bytes, aligned);
     append(text.bytes, aligned);
     text.bytes = view(aligned);
+    if (version.is_mariadb() && to.decode(text.bytes.substr(0, charset.min_bytes)).bytes == 0)
+      to.encode('?', aligned.data());
     loss = Loss::replaced;
   }
 
@@ -202,12 +204,12 @@ Loss transcode(Text text, const Codec& to, Capacity capacity, ServerVersion vers
   return first_of(loss, transcoder.loss());
 }
 
-Bytes as_utf8(Text text, Buffer& scratch, Loss& loss) {
+Bytes as_utf8(Text text, Buffer& scratch, Loss& loss, ServerVersion version) {
   if (text.codec->extends_ascii() && is_ascii(text.bytes)) return text.bytes;
   // Taken as bytes, UTF-8 is tested and not trusted.
   if (text.codec->form() == Form::utf8) text.codec = &Codec::binary();
   scratch.clear();
-  loss = first_of(loss, transcode(text, Codec::utf8mb4(), {}, ServerVersion{}, scratch));
+  loss = first_of(loss, transcode(text, Codec::utf8mb4(), {}, version, scratch));
   return view(scratch);
 }
 

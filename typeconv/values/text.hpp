@@ -33,6 +33,8 @@ struct Capacity {
   return type.is_string() && type.charset == schema::binary_charset();
 }
 
+[[nodiscard]] bool is_ascii(Bytes text);
+
 [[nodiscard]] Capacity capacity_of(const schema::ColumnType& type);
 
 // What a SELECT gives: BINARY with the zeros that the log drops, CHAR without its spaces, COMPRESSED
@@ -45,7 +47,7 @@ Loss transcode(Text text, const Codec& to, Capacity capacity, schema::ServerVers
 
 // The same without limits, into UTF-8. Borrows from `text` where that has the same bytes, or else from
 // `scratch`.
-[[nodiscard]] Bytes as_utf8(Text text, Buffer& scratch, Loss& loss);
+[[nodiscard]] Bytes as_utf8(Text text, Buffer& scratch, Loss& loss, schema::ServerVersion version = {});
 
 // Writes the values of one string type.
 class StringWriter {

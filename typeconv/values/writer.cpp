@@ -72,7 +72,9 @@ Text read_as_text(const ColumnType& type, Bytes value, ServerVersion version, Bu
     case Family::vector: return {payload_of(value), &Codec::binary()};
     case Family::number: loss = append_numeral(type, value, version, scratch); break;
     case Family::temporal: append_moment(read_moment(type, value), type.kind, type.scale, scratch); break;
-    case Family::json: print_json(value, JsonStyle::server, scratch); break;
+    case Family::json:
+      print_json(value, version.number < 80000 ? JsonStyle::old_server : JsonStyle::server, scratch);
+      break;
     case Family::identifier: append_identifier_text(type.kind, value, scratch); break;
   }
   return {view(scratch), &Codec::utf8mb4()};
