@@ -21,3 +21,6 @@ endforeach()
 
 add_executable(print_schema tools/print_schema.cpp)
 target_link_libraries(print_schema PRIVATE rowcast::cli)
+
+add_executable(sql_text_driver tools/sql_text_driver.cpp)
+target_link_libraries(sql_text_driver PRIVATE rowcast::typeconv)
