@@ -122,8 +122,7 @@ class ColumnEditor {
     std::vector<const ColumnEdit*> changes(table_.columns.size());
     for (const ColumnEdit& edit : edit_.columns) {
       if (edit.action == Action::set_default || edit.action == Action::set_visibility) continue;
-      if (edit.action == Action::add) {
-        later.push_back(&edit);
+      if (edit.action == Action::add) { if (!edit.conditional || !table_.find_column(edit.definition.column.name)) later.push_back(&edit);
         continue;
       }
       const std::optional<std::size_t> index = table_.find_column(edit.old_name);
@@ -229,6 +228,7 @@ class ColumnEditor {
     if (edit.action == Action::set_visibility) {
       column.invisible = edit.definition.column.invisible;
     } else if (!column.auto_increment) {
+if (session_.version.is_mariadb() && column.default_value.text.starts_with("CURRENT_TIMESTAMP")) column.on_update_now = false;
       column.default_value = resolve_default(edit.definition.default_value.value_or(Literal{}), column.type);
     }
   }
@@ -293,7 +293,8 @@ Table edit_table(const Table& before, const TableEdit& edit, const std::string& 
                              session.version);
   };
   const std::string converted = chosen(edit.convert_to);
-  table.collation = edit.charset.is_given() ? chosen(edit.charset) : converted;
+  const bool repeats_conversion = edit.charset.collation.empty() && edit.charset.charset == edit.convert_to.charset && !edit.charset.inherit;
+table.collation = edit.charset.is_given() && !repeats_conversion ? chosen(edit.charset) : converted;
   if (!edit.engine.empty()) table.engine = edit.engine;
   table.partitioned = edit.partitioned.value_or(table.partitioned);
   table.system_versioned = edit.system_versioned.value_or(table.system_versioned);

@@ -73,8 +73,8 @@ class ColumnParser {
     } while (!tokens_.peek().is_any({",", ")"}) &&
              (accept_value_rule() || accept_charset() || accept_generation() || accept_constraint() ||
               accept_storage()));
-    if (unique_ && !primary_) add_key(KeyKind::unique);
     if (primary_) add_key(KeyKind::primary);
+if (unique_ && !(primary_ && tokens_.session().version.is_mariadb())) add_key(KeyKind::unique);
   }
 
  private:
@@ -97,8 +97,7 @@ class ColumnParser {
     } else if (tokens_.accept("DEFAULT")) {
       definition_.default_value = parse_default(tokens_);
     } else if (tokens_.accept("AUTO_INCREMENT")) {
-      column_.auto_increment = true;
-      definition_.nullable = false;
+      column_.auto_increment = true; if (!tokens_.session().is_server_output) definition_.nullable = false;
     } else if (tokens_.accept_all({"ON", "UPDATE"})) {
       if (!accept_now(tokens_)) tokens_.fail("CURRENT_TIMESTAMP");
       column_.on_update_now = true;

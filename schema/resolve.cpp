@@ -27,7 +27,7 @@ void set_collation(ColumnType& type, std::string collation) {
 
 // Servers store '?' for a character that the column cannot hold. This knows the two plain cases.
 std::string narrowed(const std::string& label, const Charset& charset) {
-  if (charset.max_bytes == 4) return label;
+  if (charset.max_bytes == 4 || &charset == binary_charset()) return label;
   const unsigned first_lost_lead = charset.name == "ascii" ? 0x80 : 0xF0;
   std::string result;
   bool lost = false;
@@ -55,7 +55,7 @@ void tidy_labels(Column& column) {
 
 bool has_old_timestamp_rules(const SqlSession& session) {
   const std::uint32_t first_with_new_rules = session.version.is_mariadb() ? 101000 : 80000;
-  return !session.explicit_defaults_for_timestamp.value_or(session.version.number >= first_with_new_rules);
+  return !session.is_server_output && !session.explicit_defaults_for_timestamp.value_or(session.version.number >= first_with_new_rules);
 }
 
 std::string server_collation(const SqlSession& session) {
@@ -100,16 +100,18 @@ Column resolve_column(const ColumnDefinition& definition, const std::string& tab
                              has_old_timestamp_rules(session);
   column.nullable = column.role == ColumnRole::user && definition.nullable.value_or(!old_timestamp);
   if (definition.default_value) column.default_value = resolve_default(*definition.default_value, type);
-  return column;
+  if (type.compressed && type.kind == TypeKind::var_string && !column.nullable && !definition.default_value) {
+    column.default_value = {ColumnDefault::Kind::literal, ""};
+  }
+return column;
 }
 
 void convert_charset(ColumnType& type, const std::string& collation) {
   if (type.charset == nullptr || type.charset == binary_charset()) return;
   if (type.kind == TypeKind::long_string) {
     const std::uint64_t characters = ((std::uint64_t{1} << (8 * type.length)) - 1) / type.charset->max_bytes;
-    type.length = length_bytes_for(characters * charset_of_collation(collation)->max_bytes);
-  }
-  set_collation(type, collation);
+    type.length = length_bytes_for(characters * charset_of_collation(collation)->max_bytes); } set_collation(type, collation);
+for (std::string& label : type.labels) label = narrowed(label, *type.charset);
 }
 
 }  // namespace rowcast::schema

@@ -230,12 +230,12 @@ void ScriptReader::read(const std::string& file, const Visitor& visit) {
   if (open_blocks != 0) throw routine_start.locate(SqlError{"this routine has a BEGIN without an END"});
 }
 
-Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session) {
-  Catalog catalog;
+Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session, const ScriptReader::Visitor& observe) { Catalog catalog;
   ScriptReader reader{session};
   for (const std::string& file : list_sql_files(paths)) {
     reader.read(file,
-                [&catalog](const Statement& statement, const ScriptText&) { statement.apply(catalog); });
+                [&](const Statement& statement, const ScriptText& text) { statement.apply(catalog);
+ if (observe) observe(statement, text); });
   }
   catalog.version = reader.session().version;
   return catalog;

@@ -56,6 +56,6 @@ class ScriptReader {
 };
 
 // Files or folders. Tables whose database neither the files nor the session name are in the database "".
-[[nodiscard]] Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session);
+[[nodiscard]] Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session, const ScriptReader::Visitor& observe = {});
 
 }  // namespace rowcast::schema

@@ -148,7 +148,7 @@ Table show_table(Queries& server, const TableName& name) {
   try {
     Statement{
         text.sql,
-        {.version = server.version(), .database = name.database, .explicit_defaults_for_timestamp = true}}
+        {.version = server.version(), .database = name.database, .is_server_output = true}}
         .apply(catalog);
   } catch (const SqlError& error) {
     throw text.locate(error);

@@ -1,4 +1,8 @@
-"""Random DDL, much of which a server refuses. The caller keeps what the server takes."""
+"""Random DDL, much of which a server refuses. The caller keeps what the server takes.
+
+It stays clear of three server accidents that the schema library does not imitate: CONVERT TO garbles labels beyond
+ASCII, MySQL 8 rounds a FLOAT default to six digits at each ALTER, and ordinary keys on geometry get odd prefixes.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ import random
 TABLES = ["t1", "t2", "t3", "`tä ble`"]
 COLUMNS = ["a", "b", "c", "d", "e", "f", "g", "Größe", "`key`", "2fa"]
 KEYS = ["k1", "k2", "k3", "a", "b", "c"]
-NUMBERS = ["0", "1", "-7", "'12'", "2.345", "'-0.005'", "1e2", "TRUE", "0x10", ".5", "99.995", "1.2345678"]
+NUMBERS = ["0", "1", "-7", "'12'", "2.345", "'-0.005'", "1e2", "TRUE", "0x10", ".5", "99.995", "1.25"]
 TEXTS = ["''", "'x'", "'it''s'", r"'a\\b\n'", '"é "', "'a' 'b'", "7", "_utf8'z'", "x'4142'", "'😀?'", "N'n'"]
 BYTES = ["''", "'ab'", "x'ff00'", "0x80", "'é'", "b'1000001'"]
 MOMENTS = ["0", "'2020-1-2'", "'2021-03-04 05:06:07'", "20220304", "'99-12-31 1:2:3'", "CURRENT_TIMESTAMP", "NOW()"]
@@ -25,14 +29,14 @@ FAMILIES = [
     (["VARCHAR(20)", "TINYTEXT", "TEXT", "TEXT(60)", "TEXT(20000)", "MEDIUMTEXT", "LONG VARCHAR", "LONGTEXT"], TEXTS),
     (["NCHAR(8)", "NATIONAL VARCHAR(9)", "NVARCHAR(10)", "CHAR(8) ASCII", "CHAR(8) BYTE", "CHAR(8) BINARY"], TEXTS[:5]),
     (["BINARY", "BINARY(4)", "VARBINARY(9)", "TINYBLOB", "BLOB", "BLOB(300)", "LONG VARBINARY", "LONGBLOB"], BYTES),
-    (["ENUM('x','y ','it''s')", "ENUM('Y','x','é','😀','a,\\\\')", "SET('x','y','z')", "SET('z','😀','y','x')"],
+    (["ENUM('x','y ','it''s')", "ENUM('Y','x','z','a,\\\\')", "SET('x','y','z')", "SET('z','w','y','x')"],
      ["'x'", "'y'", "'z,x'", "''"]),
     (["DATE", "DATETIME", "DATETIME(3)", "TIMESTAMP", "TIMESTAMP(6)", "TIMESTAMP ON UPDATE CURRENT_TIMESTAMP"], MOMENTS),
     (["TIME", "TIME(2)"], ["5", "'1:2:3'", "'-100:00:01'", "'1 02:00'", "'10:30'", "123456"]),
     (["YEAR", "YEAR(4)"], ["0", "'0'", "69", "1999", "'2001'"]),
-    (["JSON", "GEOMETRY", "POINT", "MULTIPOLYGON", "GEOMETRYCOLLECTION", "POINT SRID 4326", "UUID", "INET6",
-      "VARCHAR(30) COMPRESSED"], ["NULL"]),
+    (["JSON", "UUID", "INET6", "VARCHAR(30) COMPRESSED"], ["NULL"]),
 ]
+SHAPES = ["GEOMETRY", "POINT NOT NULL", "MULTIPOLYGON", "GEOMETRYCOLLECTION", "POINT SRID 4326"]
 CHARSETS = ["CHARACTER SET latin1", "CHARSET utf8", "CHARACTER SET utf8mb4", "COLLATE utf8mb4_bin",
             "CHARSET latin1 COLLATE latin1_bin", "COLLATE utf8_unicode_ci", "CHARACTER SET ascii"]
 OPTIONS = ["ENGINE=InnoDB", "ENGINE MyISAM", "COMMENT 'a; b'", "ROW_FORMAT=DYNAMIC", "AUTO_INCREMENT=5",
@@ -106,6 +110,8 @@ class RandomDdl:
         self.columns = self.rng.sample(COLUMNS, self.rng.randint(1, 6))
         elements = [f"{name} {self.definition()}" for name in self.columns]
         elements += [self.constraint() for _ in range(self.rng.randint(0, 2))]
+        if self.rng.random() < 0.2:
+            elements.append(f"shape {self.pick(*SHAPES)}{self.maybe(0.3, ', SPATIAL KEY (shape)')}")
         options = self.maybe(0.5, *OPTIONS) + self.maybe(0.1, "WITH SYSTEM VERSIONING", "PARTITION BY KEY ()")
         return f"CREATE TABLE{self.maybe(0.1, 'IF NOT EXISTS')} {table} ({', '.join(elements)}){options}"
 
@@ -114,7 +120,7 @@ class RandomDdl:
         table, other = self.rng.sample(TABLES, 2)
         if table.strip("`") not in tables:
             return self.create(table) if self.rng.random() < 0.9 else f"CREATE TABLE {table} LIKE {other}"
-        self.columns = [f"`{name}`" for name in tables[table.strip("`")]]
+        self.columns = [f"`{name}`" for name in tables[table.strip("`")] if name != "shape"] or COLUMNS
         if self.rng.random() < 0.8:
             return f"ALTER TABLE {table} " + ", ".join(self.clause(table) for _ in range(self.rng.randint(1, 3)))
         return self.pick(
