@@ -173,9 +173,10 @@ class CatalogEditor {
     const std::string& name = statement_.database;
     const CharsetChoice& choice = statement_.edit.charset;
     const bool altering = statement_.verb == Verb::alter;
-if (statement_.verb == Verb::create && !partial_ && !statement_.conditional && !statement_.or_replace && catalog_.database_collations.contains(name)) {
- throw SqlError{fmt::format("database {} already exists", quote_name(name))};
-}
+    if (statement_.verb == Verb::create && !partial_ && !statement_.conditional && !statement_.or_replace &&
+        catalog_.database_collations.contains(name)) {
+      throw SqlError{fmt::format("database {} already exists", quote_name(name))};
+    }
     std::string collation = resolve_collation(
         choice, altering && !choice.inherit ? database_collation(name) : server_collation(statement_.session),
         statement_.session.version);

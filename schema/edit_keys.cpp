@@ -190,8 +190,9 @@ std::uint64_t settle_prefixes(const Table& table, Key& key, std::uint32_t most_b
     if (!index) continue;
     const ColumnType& type = table.columns[*index].type;
     if (type.kind == TypeKind::geometry && key.kind != KeyKind::spatial) {
- if (type.geometry != GeometryKind::point && part.prefix_length == 0) bytes += UINT32_MAX;
- continue;}
+      if (type.geometry != GeometryKind::point && part.prefix_length == 0) bytes += UINT32_MAX;
+      continue;
+    }
     if (!type.is_string() || key.kind == KeyKind::fulltext) {
       part.prefix_length = 0;
       bytes += type.kind == TypeKind::integer ? type.length : 8;

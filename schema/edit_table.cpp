@@ -21,6 +21,7 @@ constexpr std::size_t most_columns = 4096;  // the servers' own limit
 // They are derived from the rest of the definition, and always come last.
 void remove_implicit_columns(Table& table) {
   for (Key& key : table.keys) {
+    key.hashed = false;
     std::erase_if(key.parts, [&](const KeyPart& part) {
       const std::optional<std::size_t> column = table.find_column(part.column);
       return column && table.columns[*column].role == ColumnRole::row_end;
@@ -74,7 +75,7 @@ void add_index_helpers(Table& table) {
 class ColumnEditor {
  public:
   ColumnEditor(Table& table, const TableEdit& edit, const SqlSession& session)
-      : table_{table}, edit_{edit}, session_{session} {}
+      : table_{table}, edit_{edit}, session_{session}, altering_{!table.columns.empty()} {}
 
   void run() {
     if (edit_.columns.size() > 2 * most_columns) fail_too_wide();
@@ -106,8 +107,9 @@ class ColumnEditor {
     try {
       if (!definition.own_check.empty())
         own_checks_.push_back({definition.column.name, definition.own_check, true, true});
-      if (definition.column.type.kind == TypeKind::timestamp && !definition.default_value &&
-          !definition.never_defaulted) {
+      const bool stays_bare = definition.never_defaulted || (definition.column.on_update_now && altering_ &&
+                                                             !session_.version.is_mariadb());
+      if (definition.column.type.kind == TypeKind::timestamp && !definition.default_value && !stays_bare) {
         bare_timestamps_.push_back(definition.column.name);
       }
       return resolve_column(definition, table_.collation, session_);
@@ -122,7 +124,8 @@ class ColumnEditor {
     std::vector<const ColumnEdit*> changes(table_.columns.size());
     for (const ColumnEdit& edit : edit_.columns) {
       if (edit.action == Action::set_default || edit.action == Action::set_visibility) continue;
-      if (edit.action == Action::add) { if (!edit.conditional || !table_.find_column(edit.definition.column.name)) later.push_back(&edit);
+      if (edit.action == Action::add) {
+        if (!edit.conditional || !table_.find_column(edit.definition.column.name)) later.push_back(&edit);
         continue;
       }
       const std::optional<std::size_t> index = table_.find_column(edit.old_name);
@@ -163,7 +166,25 @@ class ColumnEditor {
     if (edit.action == Action::rename) {
       column.name = edit.definition.column.name;
     } else {
-      column = define(edit);
+      Column fresh = define(edit);
+      if (column.type.has_labels() && fresh.type.is_string() && !session_.version.is_mariadb())
+        keep_label_key_length(column);
+      column = std::move(fresh);
+    }
+  }
+
+  // A key on an ENUM or SET is one byte long, and MySQL keeps that as a prefix where a character is one byte
+  // too.
+  void keep_label_key_length(const Column& column) {
+    const std::vector<std::string>& labels = column.type.labels;
+    const bool one_character =
+        (column.type.kind == TypeKind::enumeration || labels.size() == 1) &&
+        std::ranges::all_of(labels, [](const std::string& label) { return label.size() <= 1; });
+    if (column.type.charset->max_bytes != 1 || one_character) return;
+    for (Key& key : table_.keys) {
+      for (KeyPart& part : key.parts) {
+        if (part.column == column.name) part.prefix_length = 1;
+      }
     }
   }
 
@@ -228,7 +249,8 @@ class ColumnEditor {
     if (edit.action == Action::set_visibility) {
       column.invisible = edit.definition.column.invisible;
     } else if (!column.auto_increment) {
-if (session_.version.is_mariadb() && column.default_value.text.starts_with("CURRENT_TIMESTAMP")) column.on_update_now = false;
+      if (session_.version.is_mariadb() && column.default_value.text.starts_with("CURRENT_TIMESTAMP"))
+        column.on_update_now = false;
       column.default_value = resolve_default(edit.definition.default_value.value_or(Literal{}), column.type);
     }
   }
@@ -253,6 +275,7 @@ if (session_.version.is_mariadb() && column.default_value.text.starts_with("CURR
   Table& table_;
   const TableEdit& edit_;
   const SqlSession& session_;
+  bool altering_;
   std::vector<RenamedColumn> renames_;
   std::vector<Check> own_checks_;
   std::vector<std::string> bare_timestamps_;  // defined here, with no default
@@ -293,8 +316,8 @@ Table edit_table(const Table& before, const TableEdit& edit, const std::string& 
                              session.version);
   };
   const std::string converted = chosen(edit.convert_to);
-  const bool repeats_conversion = edit.charset.collation.empty() && edit.charset.charset == edit.convert_to.charset && !edit.charset.inherit;
-table.collation = edit.charset.is_given() && !repeats_conversion ? chosen(edit.charset) : converted;
+
+  table.collation = edit.charset.is_given() ? chosen(edit.charset) : converted;
   if (!edit.engine.empty()) table.engine = edit.engine;
   table.partitioned = edit.partitioned.value_or(table.partitioned);
   table.system_versioned = edit.system_versioned.value_or(table.system_versioned);

@@ -74,7 +74,7 @@ class ColumnParser {
              (accept_value_rule() || accept_charset() || accept_generation() || accept_constraint() ||
               accept_storage()));
     if (primary_) add_key(KeyKind::primary);
-if (unique_ && !(primary_ && tokens_.session().version.is_mariadb())) add_key(KeyKind::unique);
+    if (unique_ && !(primary_ && tokens_.session().version.is_mariadb())) add_key(KeyKind::unique);
   }
 
  private:
@@ -97,7 +97,8 @@ if (unique_ && !(primary_ && tokens_.session().version.is_mariadb())) add_key(Ke
     } else if (tokens_.accept("DEFAULT")) {
       definition_.default_value = parse_default(tokens_);
     } else if (tokens_.accept("AUTO_INCREMENT")) {
-      column_.auto_increment = true; if (!tokens_.session().is_server_output) definition_.nullable = false;
+      column_.auto_increment = true;
+      if (!tokens_.session().is_server_output) definition_.nullable = false;
     } else if (tokens_.accept_all({"ON", "UPDATE"})) {
       if (!accept_now(tokens_)) tokens_.fail("CURRENT_TIMESTAMP");
       column_.on_update_now = true;

@@ -55,7 +55,8 @@ void tidy_labels(Column& column) {
 
 bool has_old_timestamp_rules(const SqlSession& session) {
   const std::uint32_t first_with_new_rules = session.version.is_mariadb() ? 101000 : 80000;
-  return !session.is_server_output && !session.explicit_defaults_for_timestamp.value_or(session.version.number >= first_with_new_rules);
+  return !session.is_server_output &&
+         !session.explicit_defaults_for_timestamp.value_or(session.version.number >= first_with_new_rules);
 }
 
 std::string server_collation(const SqlSession& session) {
@@ -103,15 +104,17 @@ Column resolve_column(const ColumnDefinition& definition, const std::string& tab
   if (type.compressed && type.kind == TypeKind::var_string && !column.nullable && !definition.default_value) {
     column.default_value = {ColumnDefault::Kind::literal, ""};
   }
-return column;
+  return column;
 }
 
 void convert_charset(ColumnType& type, const std::string& collation) {
   if (type.charset == nullptr || type.charset == binary_charset()) return;
   if (type.kind == TypeKind::long_string) {
     const std::uint64_t characters = ((std::uint64_t{1} << (8 * type.length)) - 1) / type.charset->max_bytes;
-    type.length = length_bytes_for(characters * charset_of_collation(collation)->max_bytes); } set_collation(type, collation);
-for (std::string& label : type.labels) label = narrowed(label, *type.charset);
+    type.length = length_bytes_for(characters * charset_of_collation(collation)->max_bytes);
+  }
+  set_collation(type, collation);
+  for (std::string& label : type.labels) label = narrowed(label, *type.charset);
 }
 
 }  // namespace rowcast::schema

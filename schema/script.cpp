@@ -15,11 +15,9 @@ bool holds_table_ddl(std::string_view sql) {
     const bool letter = (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_';
     if (letter || words.back() != ' ') words += letter ? to_lower(c) : ' ';
   }
-  constexpr std::string_view phrases[] = {" alter table ",  " create table ", " drop table ",
-                                          " rename table ", " create index ", " create unique index ",
-                                          " drop index "};
-  return std::ranges::any_of(
-      phrases, [&](std::string_view phrase) { return words.find(phrase) != std::string::npos; });
+  return std::ranges::any_of(table_ddl_phrases, [&](std::string_view phrase) {
+    return words.find(fmt::format(" {} ", phrase)) != std::string::npos;
+  });
 }
 
 // How many BEGIN blocks are open after this piece of a routine. Without DELIMITER, each semicolon ends a
@@ -91,6 +89,11 @@ void follow_settings(Tokens& tokens, const SqlSession& initial, SqlSession& sess
     }
     while (!tokens.at_end() && !tokens.peek().is(",")) tokens.skip();
   } while (tokens.accept(","));
+}
+
+// A line of ALTER TABLE can start with DROP INDEX.
+bool may_span_ddl(std::string_view sql, const SqlSession& session) {
+  return Tokens{sql, session}.peek().is("ALTER");
 }
 
 [[noreturn]] void fail_hidden_ddl() {
@@ -226,16 +229,25 @@ void ScriptReader::read(const std::string& file, const Visitor& visit) {
     } catch (const SqlError& error) {
       throw text.locate(error);
     }
+    // Else the DDL would be passed over with the statement before it.
+    if (text.inner_ddl_line != 0 && (routine.kind.empty() || routine.kind == "view") &&
+        !may_span_ddl(text.sql, session_)) {
+      throw SqlError{fmt::format("{}:{}:{}: expected a semicolon before this statement", file,
+                                 text.inner_ddl_line, text.inner_ddl_column)};
+    }
   }
   if (open_blocks != 0) throw routine_start.locate(SqlError{"this routine has a BEGIN without an END"});
 }
 
-Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session, const ScriptReader::Visitor& observe) { Catalog catalog;
+Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session,
+                          const ScriptReader::Visitor& observe) {
+  Catalog catalog;
   ScriptReader reader{session};
   for (const std::string& file : list_sql_files(paths)) {
-    reader.read(file,
-                [&](const Statement& statement, const ScriptText& text) { statement.apply(catalog);
- if (observe) observe(statement, text); });
+    reader.read(file, [&](const Statement& statement, const ScriptText& text) {
+      statement.apply(catalog);
+      if (observe) observe(statement, text);
+    });
   }
   catalog.version = reader.session().version;
   return catalog;

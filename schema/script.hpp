@@ -21,6 +21,8 @@ struct ScriptText {
   std::size_t line = 1;  // of its start
   std::size_t column = 1;
   std::string sql;
+  std::size_t inner_ddl_line = 0;  // a later line that starts like DDL for a table, if there is one
+  std::size_t inner_ddl_column = 0;
   bool has_own_delimiter = false;     // not the semicolon
   std::vector<std::string> comments;  // before it, in it, and after it on its last line
 
@@ -56,6 +58,7 @@ class ScriptReader {
 };
 
 // Files or folders. Tables whose database neither the files nor the session name are in the database "".
-[[nodiscard]] Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session, const ScriptReader::Visitor& observe = {});
+[[nodiscard]] Catalog read_schema_files(const std::vector<std::string>& paths, const SqlSession& session,
+                                        const ScriptReader::Visitor& observe = {});
 
 }  // namespace rowcast::schema

@@ -146,9 +146,7 @@ Table show_table(Queries& server, const TableName& name) {
                         .sql = field(server.query("SHOW CREATE TABLE " + quote_name(name)), 1)};
   Catalog catalog;
   try {
-    Statement{
-        text.sql,
-        {.version = server.version(), .database = name.database, .is_server_output = true}}
+    Statement{text.sql, {.version = server.version(), .database = name.database, .is_server_output = true}}
         .apply(catalog);
   } catch (const SqlError& error) {
     throw text.locate(error);

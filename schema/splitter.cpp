@@ -56,6 +56,11 @@ std::string_view Splitter::ahead(std::size_t count) {
     buffer_.resize(kept + std::fread(buffer_.data() + kept, 1, chunk_bytes, file_.get()));
     if (std::ferror(file_.get()) != 0)
       throw SqlError{fmt::format("cannot read {}: {}", name_, std::strerror(errno))};
+    // Some editors end lines with a lone carriage return.
+    if (!lines_end_in_return_)
+      lines_end_in_return_ =
+          buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos;
+    if (*lines_end_in_return_) std::ranges::replace(buffer_, '\r', '\n');
   }
   return std::string_view{buffer_}.substr(position_, count);
 }
@@ -77,10 +82,9 @@ void Splitter::advance(std::size_t count, std::string* copy) {
     fail(line_, column_, "a statement or comment is longer than 64 MiB");
 }
 
-// A lone carriage return ends a line too.
 std::string Splitter::take_line() {
   std::string line;
-  while (!ahead(1).empty() && ahead(1) != "\n" && ahead(1) != "\r") advance(1, &line);
+  while (!ahead(1).empty() && ahead(1) != "\n") advance(1, &line);
   return line;
 }
 
@@ -93,7 +97,7 @@ bool Splitter::at_line_comment(bool anywhere) {
 }
 
 void Splitter::take_line_comment(ScriptText& text) {
-  const std::string comment{trimmed(take_line(), "-# \t")};
+  const std::string comment{trimmed(take_line(), "-# \t\r")};
   const std::string lower = to_lower(comment);
   if (lower.starts_with("changeset ")) {
     constexpr std::string_view label = "enddelimiter:";
@@ -171,9 +175,21 @@ bool Splitter::find_start(ScriptText& text) {
   }
 }
 
+void Splitter::take_line_break(ScriptText& text, std::string* copy) {
+  do {
+    advance(1, copy);
+  } while (ahead(1) == " " || ahead(1) == "\t");
+  const std::string_view line = ahead(20);
+  const auto starts_line = [line](std::string_view phrase) { return starts_with_word(line, phrase); };
+  if (text.inner_ddl_line == 0 && std::ranges::any_of(table_ddl_phrases, starts_line)) {
+    text.inner_ddl_line = line_;
+    text.inner_ddl_column = column_;
+  }
+}
+
 void Splitter::take_body(ScriptText& text) {
   std::array<bool, 256> special{};
-  for (const char c : {'\'', '"', '`', '#', '-', '/', '*', delimiter_[0]})
+  for (const char c : {'\'', '"', '`', '#', '-', '/', '*', '\n', delimiter_[0]})
     special[static_cast<unsigned char>(c)] = true;
   std::string* copy = &text.sql;
   if (starts_with_word(ahead(8), "INSERT") || starts_with_word(ahead(8), "REPLACE")) {
@@ -189,6 +205,8 @@ void Splitter::take_body(ScriptText& text) {
     if (next.empty()) return;
     if (next[0] == '\'' || next[0] == '"' || next[0] == '`') {
       take_quoted(copy);
+    } else if (next[0] == '\n') {
+      take_line_break(text, copy);
     } else if (next.starts_with("/*!") || next.starts_with("/*M!") ||
                (in_versioned_comment && next.starts_with("*/"))) {
       in_versioned_comment = next[0] == '/';
@@ -209,6 +227,7 @@ bool Splitter::next(ScriptText& text) {
   text.file = name_;
   for (bool wanted = false; !wanted;) {
     text.sql.clear();
+    text.inner_ddl_line = 0;
     text.comments.clear();
     if (!find_start(text)) return false;
     text.line = line_;

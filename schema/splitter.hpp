@@ -8,6 +8,10 @@
 
 namespace rowcast::schema {
 
+inline constexpr std::string_view table_ddl_phrases[] = {
+    "alter table",  "create table",        "drop table", "rename table",
+    "create index", "create unique index", "drop index"};
+
 // Cuts a file into statements as the mysql client does, DELIMITER included. It also heeds the comments with
 // which migration tools set a delimiter or start the part that undoes a migration.
 class Splitter {
@@ -29,6 +33,7 @@ class Splitter {
   void take_quoted(std::string* copy);
   bool find_start(ScriptText& text);
   void take_body(ScriptText& text);
+  void take_line_break(ScriptText& text, std::string* copy);
   [[noreturn]] void fail(std::size_t line, std::size_t column, std::string_view problem) const;
 
   std::string name_;
@@ -40,6 +45,7 @@ class Splitter {
   std::size_t column_ = 1;
   std::string delimiter_ = ";";
   bool undoing_ = false;
+  std::optional<bool> lines_end_in_return_;  // as the first bytes show
 };
 
 }  // namespace rowcast::schema

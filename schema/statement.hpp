@@ -32,8 +32,8 @@ struct SqlSession {
   bool no_backslash_escapes = false;
   bool real_as_float = false;
   std::optional<bool> explicit_defaults_for_timestamp;  // unset for the version's default
-  bool is_server_output = false; // SHOW CREATE TABLE, where nothing is implied
- bool version_is_given = false;  // else a script's "Server version" comment overrides it
+  bool is_server_output = false;                        // SHOW CREATE TABLE, where nothing is implied
+  bool version_is_given = false;  // else a script's "Server version" comment overrides it
 };
 
 enum class StatementKind : std::uint8_t {

@@ -1,4 +1,4 @@
-rowcast_library(cli PUBLIC rowcast::run rowcast::dump Boost::program_options)
+rowcast_library(cli PUBLIC rowcast::run rowcast::check rowcast::dump Boost::program_options)
 
 add_executable(rowcast main.cpp)
 target_link_libraries(rowcast PRIVATE rowcast::cli)

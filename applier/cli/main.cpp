@@ -18,6 +18,7 @@ struct Command {
 
 const std::vector<Command> commands{
     {"apply", apply, "apply logs to a replica, converting what differs"},
+    {"check", check, "tell what a schema difference or a migration does to replication"},
     {"dump", dump, "print a log's row changes as JSON lines, or their totals"},
 };
 

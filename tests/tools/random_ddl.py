@@ -79,7 +79,7 @@ class RandomDdl:
         actions = self.maybe(0.5, "ON DELETE CASCADE", "ON UPDATE SET NULL", "ON UPDATE CASCADE ON DELETE NO ACTION")
         return self.pick(
             f"{symbol} PRIMARY KEY {self.parts()}",
-            f"{symbol} UNIQUE {self.pick('', 'KEY', 'INDEX')}{name} {self.parts()}",
+            f"{symbol} UNIQUE {self.pick('', 'KEY', 'INDEX')}{name} {self.parts()}{self.maybe(0.1, 'USING HASH')}",
             f"{self.pick('KEY', 'INDEX')}{name}{self.maybe(0.2, 'USING BTREE')} {self.parts()}",
             f"KEY{name} (({self.column()} + 1))",
             f"{symbol} FOREIGN KEY{name} ({self.column()}) REFERENCES parent (ID){actions}",
@@ -103,8 +103,7 @@ class RandomDdl:
             f"ADD {self.constraint()}",
             self.pick("DROP PRIMARY KEY", f"DROP KEY {self.pick(*KEYS)}", f"DROP FOREIGN KEY {table}_ibfk_1",
                       f"DROP CONSTRAINT {table}_chk_1", f"RENAME INDEX {self.pick(*KEYS)} TO {self.pick(*KEYS)}"),
-            self.pick(*OPTIONS, "ALGORITHM=COPY", "FORCE", f"RENAME TO {self.pick(*TABLES)}"),
-            self.pick("CONVERT TO CHARACTER SET utf8mb4", "CONVERT TO CHARSET latin1 COLLATE latin1_bin", "FORCE"))
+            self.pick(*OPTIONS, "ALGORITHM=COPY", "FORCE", f"RENAME TO {self.pick(*TABLES)}"))
 
     def create(self, table: str) -> str:
         self.columns = self.rng.sample(COLUMNS, self.rng.randint(1, 6))
@@ -125,6 +124,8 @@ class RandomDdl:
             return f"ALTER TABLE {table} " + ", ".join(self.clause(table) for _ in range(self.rng.randint(1, 3)))
         return self.pick(
             f"DROP TABLE {table}",
+            f"ALTER TABLE {table} CONVERT TO CHARACTER SET utf8mb4, ADD {self.pick(*COLUMNS)} {self.definition()}",
+            f"ALTER TABLE {table} CONVERT TO CHARSET latin1 COLLATE latin1_bin",
             f"DROP TABLE IF EXISTS {other}, nothing",
             f"RENAME TABLE {table} TO {other}",
             f"RENAME TABLE {table} TO swap, {other} TO {table}, swap TO {other}",

@@ -1,0 +1,1 @@
+rowcast_library(check PUBLIC rowcast::typeconv rowcast::base)

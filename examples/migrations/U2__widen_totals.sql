@@ -1,0 +1,1 @@
+ALTER TABLE orders MODIFY total DECIMAL(8,2) NOT NULL;
