@@ -207,8 +207,7 @@ std::optional<std::string> null_substitute(const ColumnType& type, const Target&
 }
 
 std::optional<std::string> implicit_default(const ColumnType& type) {
-  // ALTER TABLE leaves a VECTOR empty, but no row event can.
-  if (type.kind == TypeKind::geometry || type.kind == TypeKind::vector) return std::nullopt;
+  if (type.kind == TypeKind::geometry) return std::nullopt;
   Buffer value;
   if (type.kind == TypeKind::enumeration) {
     append_little(1, log_type_of(type).length, value);

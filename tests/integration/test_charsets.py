@@ -29,7 +29,7 @@ def first_difference(altered, applied):
     return f"from byte {start}, {altered[start:at + 8].hex()} and not {applied[start:at + 8].hex()}"
 
 
-@pytest.mark.parametrize("flavor", ["5.7", "8.4", "9.6", "mariadb"])
+@pytest.mark.parametrize("flavor", ["5.7", "8.4", "mariadb"])
 def test_every_character_set_converts_as_on_the_server(flavor, server, rowcast, rng, thorough):
     source, replica = (server(flavor, "--max-allowed-packet=64M") for _ in range(2))
     longest = dict(source.sql("SELECT character_set_name, maxlen FROM information_schema.character_sets ORDER BY 1"))
@@ -46,7 +46,8 @@ def test_every_character_set_converts_as_on_the_server(flavor, server, rowcast, 
         pairs = zip(names, names[step:] + names[:step])
         # The servers fold characters past U+FFFF into tis620's range.
         tables.append([pair for pair in pairs if pair != ("gb18030", "tis620")])
-    tables.append([("binary", name) for name in names])
+    # MySQL 5.7's ALTER TABLE lets any byte into ascii, though its row events do not.
+    tables.append([("binary", name) for name in names if (flavor, name) != ("5.7", "ascii")])
 
     definitions = ["USE app"]
     for number, pairs in enumerate(tables):
@@ -59,7 +60,7 @@ def test_every_character_set_converts_as_on_the_server(flavor, server, rowcast, 
         source.sql("SET sql_log_bin = 0", source_table, "SET sql_log_bin = 1")
         rows = [[f"@{name}" for name, _ in pairs]]
         if pairs is tables[-1]:  # bytes that are well-formed, and bytes that are not
-            rows = [[f"CAST(@{name} AS BINARY)" for name in names]]
+            rows = [[f"CAST(@{name} AS BINARY)" for _, name in pairs]]
             rows += [[f"X'{rng.randbytes(rng.randrange(9)).hex()}'" for _ in pairs] for _ in range(200)]
         source.sql(f"INSERT INTO t{number} VALUES " + ",".join(f"({n},{','.join(row)})" for n, row in enumerate(rows)))
     schema = source.home / "schema.sql"

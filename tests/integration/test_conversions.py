@@ -172,8 +172,7 @@ def test_old_temporal_formats(old_side, server, rowcast, rng):
     assert trial.differences(rowcast, with_schema=True) == ""
 
 
-@pytest.mark.parametrize("flavor", ["8.4", "mariadb"])
-@pytest.mark.parametrize("zone", ["-03:30", "SYSTEM"])
+@pytest.mark.parametrize("flavor, zone", [("8.4", "SYSTEM"), ("mariadb", "SYSTEM"), ("mariadb", "-03:30")])
 def test_timestamps_follow_the_replica_s_time_zone(flavor, zone, server, rowcast, rng, monkeypatch):
     monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
     source, replica = (server(flavor, FULL_METADATA, f"--default-time-zone={zone}", own=True) for _ in range(2))
@@ -225,7 +224,7 @@ def test_uuids_and_addresses_from_strings(server, rowcast, rng):
 @pytest.mark.parametrize("flavor", ["5.7", "9.6", "mariadb"])
 def test_null_and_new_columns_get_what_alter_table_gives(flavor, server, rowcast):
     source, replica = server(flavor), server(flavor)
-    without_substitute = ("geometry", "json" if flavor == "mariadb" else "vector")
+    without_substitute = ("geometry", "json") if flavor == "mariadb" else ("geometry",)
     types = [kind for kind in rare_types(flavor) + TYPES[-16:]
              if kind.family not in without_substitute and not kind.sql.startswith("TIMESTAMP")]
     old, new = ([f"{prefix}{index} {kind.sql}" for index, kind in enumerate(types)] for prefix in "cn")

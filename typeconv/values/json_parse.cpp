@@ -111,9 +111,11 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
       const char* other = second.value.body.data();
       return first_key_wins_ ? one < other : one > other;
     });
-    const auto repeated = std::ranges::unique(members_, {}, &JsonMember::key);
-    if (!repeated.empty()) loss_ = first_of(loss_, Loss::cut);
-    members_.erase(repeated.begin(), repeated.end());
+    const auto end = std::unique(
+        members_.begin(), members_.end(),
+        [](const JsonMember& first, const JsonMember& second) { return first.key == second.key; });
+    if (end != members_.end()) loss_ = first_of(loss_, Loss::cut);
+    members_.erase(end, members_.end());
   }
 
   bool end_container(bool is_object, std::size_t count) {

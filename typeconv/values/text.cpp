@@ -121,7 +121,7 @@ class Transcoder {
   }
 
   Step move_ill_formed(Bytes text, std::size_t surrogate_bytes, char* out) {
-    if (keeps_bytes_ && (trusted_ || (to_.form() == Form::ascii && !version_.is_mysql_from(80000)))) {
+    if (keeps_bytes_ && (trusted_ || (to_.form() == Form::ascii && version_.is_mariadb()))) {
       *out = text.front();
       return {1, 1};
     }

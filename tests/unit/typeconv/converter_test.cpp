@@ -23,7 +23,7 @@ std::string convert(std::string_view source, std::string_view text, std::string_
 }
 
 Target in_berlin() {
-  const auto zone = std::make_shared<const TimeZone>(
+  auto zone = std::make_shared<const TimeZone>(
       3600, std::vector<TimeZone::Transition>{{1711846800, 7200}, {1729990800, 3600}});
   return {mysql.version, [zone] { return zone; }};
 }
