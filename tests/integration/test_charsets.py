@@ -43,11 +43,10 @@ def test_every_character_set_converts_as_on_the_server(flavor, server, rowcast, 
     # Each table is a list of (source set, replica set).
     tables = [[(name, "utf8mb4") for name in names], [("utf8mb4", name) for name in names]]
     for step in range(1, len(names)) if thorough else [rng.randrange(1, len(names))]:
-        pairs = zip(names, names[step:] + names[:step])
-        # The servers fold characters past U+FFFF into tis620's range.
-        tables.append([pair for pair in pairs if pair != ("gb18030", "tis620")])
-    # MySQL 5.7's ALTER TABLE lets any byte into ascii, though its row events do not.
-    tables.append([("binary", name) for name in names if (flavor, name) != ("5.7", "ascii")])
+        tables.append(list(zip(names, names[step:] + names[:step])))
+    tables.append([("binary", name) for name in names])
+    server_faults = [("gb18030", "tis620"), *[("binary", "ascii")] * (flavor == "5.7")]  # see docs/conversions.md
+    tables = [[pair for pair in pairs if pair not in server_faults] for pairs in tables]
 
     definitions = ["USE app"]
     for number, pairs in enumerate(tables):

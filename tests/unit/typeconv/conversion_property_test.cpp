@@ -148,8 +148,9 @@ class ConversionProperty : public ::testing::TestWithParam<Target> {
     if (source.has_labels() && is_binary_string(replica)) {
       // The bytes are in the labels' character set.
       TextWriter{source, utc_syntax({})}.store({payload_of(stored), &codec_of(source)}, back);
-    } else if (replica.kind == TypeKind::float32 && replica.length != 0 && !source.is_string()) {
-      // A FLOAT(M,D) stands for the number that it shows.
+    } else if ((replica.kind == TypeKind::float32 || replica.kind == TypeKind::float64) &&
+               replica.length != 0 && !source.is_string() && source.kind != TypeKind::year) {
+      // A FLOAT(M,D) or DOUBLE(M,D) stands for the number that it shows.
       Buffer shown;
       Converter{replica, type_of("text"), GetParam()}.convert(stored, shown);
       Converter{type_of("text"), source, GetParam()}.convert(view(shown), back);
