@@ -31,7 +31,7 @@ std::string quoted(Bytes text, const schema::Charset* charset = nullptr) {
 // The parts of a line that depend on the table alone.
 struct Layout {
   struct Column {
-    std::string key;  // "name":
+    std::string key;  // ,"name":
     schema::ColumnType type;
   };
   std::shared_ptr<const log::TableMap> map;  // keeps its address from being used again
@@ -107,19 +107,39 @@ class JsonLines final : public Report {
     const log::Place& place = transaction.place;
     if (place.file != file_) {
       file_ = place.file;
-      file_text_ = quoted(file_->name);
+      file_text_ = R"(,"position":)" + quoted(file_->name);
       file_text_.back() = ':';
     }
     if (place.timestamp != timestamp_ || time_text_.empty()) {
       timestamp_ = place.timestamp;
-      time_text_ = utc_text(timestamp_);
+      time_text_ = R"(","timestamp":")" + utc_text(timestamp_) + "\"}\n";
     }
     ending_.clear();
-    const fmt::appender ending{ending_};
-    if (!transaction.xid.empty()) fmt::format_to(ending, R"(,"xid":"{}")", transaction.xid);
-    const Bytes quote = place.gtid.empty() ? "" : "\"";
-    fmt::format_to(ending, ",\"gtid\":{0}{1}{0},\"position\":{2}{3}\",\"timestamp\":\"{4}\"}}\n", quote,
-                   place.gtid.empty() ? "null" : to_string(place.gtid), file_text_, place.start, time_text_);
+    if (!transaction.xid.empty()) fmt::format_to(fmt::appender{ending_}, R"(,"xid":"{}")", transaction.xid);
+    append(R"(,"gtid":)", ending_);
+    append_gtid(place.gtid);
+    append(file_text_, ending_);
+    append_number(place.start);
+    append(time_text_, ending_);
+  }
+
+  // Most GTIDs differ from the one before in their number alone.
+  void append_gtid(const log::Gtid& gtid) {
+    if (gtid.empty()) return append("null", ending_);
+    last_gtid_.number = gtid.number;
+    if (gtid != last_gtid_ || gtid_prefix_.empty()) {
+      last_gtid_ = gtid;
+      gtid_prefix_ = '"' + to_string(gtid);
+      gtid_prefix_.resize(gtid_prefix_.find_last_of(":-") + 1);
+    }
+    append(gtid_prefix_, ending_);
+    append_number(gtid.number);
+    append("\"", ending_);
+  }
+
+  void append_number(std::uint64_t number) {
+    const fmt::format_int digits{number};
+    append({digits.data(), digits.size()}, ending_);
   }
 
   const Layout& layout_of(const std::shared_ptr<const log::TableMap>& map, const log::Place& place) {
@@ -130,7 +150,8 @@ class JsonLines final : public Report {
     Layout layout{map, fmt::format(R"("database":{},"table":{},"before":)", quoted(table.name.database),
                                    quoted(table.name.table))};
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
-      layout.columns.push_back({quoted(table.column_name(column)) + ':', known_type(table.columns[column])});
+      layout.columns.push_back(
+          {',' + quoted(table.column_name(column)) + ':', known_type(table.columns[column])});
     }
     return layouts_[map.get()] = std::move(layout);
   }
@@ -138,16 +159,14 @@ class JsonLines final : public Report {
   void append_image(const Layout& layout, typeconv::Cells cells, std::span<const std::size_t> diff_columns,
                     Buffer& out) {
     if (cells.empty()) return append("null", out);
-    char separator = '{';
+    const std::size_t start = out.size();
     for (std::size_t index = 0; index < cells.size(); ++index) {
       if (!cells[index].present()) continue;
       const Layout::Column& column = layout.columns[index];
-      out.push_back(separator);
-      separator = ',';
       append(column.key, out);
       if (!cells[index].has_value()) {
         append("null", out);
-      } else if (std::ranges::count(diff_columns, index) == 0) {
+      } else if (diff_columns.empty() || std::ranges::count(diff_columns, index) == 0) {
         typeconv::append_json(column.type, cells[index].bytes(), out);
       } else if (cursor_.before()[index].has_value()) {
         document_.clear();
@@ -157,7 +176,9 @@ class JsonLines final : public Report {
         append_diffs(column.type, cells[index].bytes(), out);
       }
     }
-    append(separator == '{' ? "{}" : "}", out);
+    if (out.size() == start) return append("{}", out);
+    out[start] = '{';
+    append("}", out);
   }
 
   std::optional<Definitions> definitions_;
@@ -167,6 +188,8 @@ class JsonLines final : public Report {
   Buffer ending_;  // of each line of the transaction
   std::shared_ptr<const log::SourceFile> file_;
   std::string file_text_;
+  log::Gtid last_gtid_;
+  std::string gtid_prefix_;
   std::uint32_t timestamp_ = 0;
   std::string time_text_;
 };

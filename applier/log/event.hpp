@@ -119,16 +119,20 @@ struct Event {
   std::uint16_t flags = 0;
 
   // Needs only the header. The body is whatever follows it.
-  [[nodiscard]] static Event parse(Bytes raw) {
-    Cursor cursor{raw};
-    Event event{.raw = raw};
-    event.timestamp = cursor.read<std::uint32_t>();
-    event.type = cursor.read<EventType>();
-    event.server_id = cursor.read<std::uint32_t>();
-    event.size = cursor.read<std::uint32_t>();
-    event.end_position = cursor.read<std::uint32_t>();
-    event.flags = cursor.read<std::uint16_t>();
-    event.body = cursor.rest();
+  void read(Bytes bytes) {
+    Cursor cursor{bytes};
+    raw = bytes;
+    timestamp = cursor.read<std::uint32_t>();
+    type = cursor.read<EventType>();
+    server_id = cursor.read<std::uint32_t>();
+    size = cursor.read<std::uint32_t>();
+    end_position = cursor.read<std::uint32_t>();
+    flags = cursor.read<std::uint16_t>();
+    body = cursor.rest();
+  }
+  [[nodiscard]] static Event parse(Bytes bytes) {
+    Event event;
+    event.read(bytes);
     return event;
   }
 

@@ -25,7 +25,7 @@ void Locator::start_file(bool after_partial_transaction) {
 }
 
 bool Locator::locate(Bytes raw, bool in_transaction, LocatedEvent& event) {
-  static_cast<Event&>(event) = Event::parse(raw);
+  event.read(raw);
   in_transaction_ = in_transaction;
   if (events_in_file_++ == 0) {
     read_own_format(event);

@@ -1,6 +1,7 @@
 #include "log/row_collector.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "schema/table.hpp"
 
@@ -14,24 +15,29 @@ constexpr unsigned logs_cascades_flag = 0x10;         // MySQL's
 constexpr unsigned no_check_constraints_flag = 0x80;  // MariaDB's
 
 struct RowsFormat {
-  ChangeKind kind;
-  bool has_extra_data;
-  bool compressed;
+  bool is_rows = false;
+  ChangeKind kind = ChangeKind::insert;
+  bool has_extra_data = false;
+  bool compressed = false;
 };
 
-// Each family numbers its insert, update and delete in a row.
-std::optional<RowsFormat> rows_format(EventType type) {
-  const auto among = [type](EventType first, bool extra, bool compressed) -> std::optional<RowsFormat> {
-    const unsigned index = static_cast<unsigned>(type) - static_cast<unsigned>(first);
-    if (index > 2) return std::nullopt;
-    return RowsFormat{static_cast<ChangeKind>(index), extra, compressed};
-  };
-  if (const auto format = among(EventType::write_rows, true, false)) return format;
-  if (const auto format = among(EventType::write_rows_v1, false, false)) return format;
-  if (const auto format = among(EventType::compressed_write_rows_v1, false, true)) return format;
-  if (type == EventType::partial_update_rows) return RowsFormat{ChangeKind::update, true, false};
-  return among(EventType::compressed_write_rows, true, true);
-}
+// By event type. Each family numbers its insert, update and delete in a row.
+constexpr std::array<RowsFormat, 256> rows_formats = [] {
+  std::array<RowsFormat, 256> formats{};
+  for (const ChangeKind kind : {ChangeKind::insert, ChangeKind::update, ChangeKind::erase}) {
+    const auto after = [kind](EventType first) {
+      return static_cast<std::size_t>(first) + static_cast<std::size_t>(kind);
+    };
+    formats[after(EventType::write_rows_v1)] = {true, kind, false, false};
+    formats[after(EventType::write_rows)] = {true, kind, true, false};
+    formats[after(EventType::compressed_write_rows_v1)] = {true, kind, false, true};
+    formats[after(EventType::compressed_write_rows)] = {true, kind, true, true};
+  }
+  formats[static_cast<std::size_t>(EventType::partial_update_rows)] = {true, ChangeKind::update, true, false};
+  return formats;
+}();
+
+const RowsFormat& rows_format(EventType type) { return rows_formats[static_cast<std::size_t>(type)]; }
 
 bool names_no_column(const char* bitmap, std::size_t columns) {
   for (std::size_t column = 0; bitmap != nullptr && column < columns; ++column) {
@@ -42,7 +48,7 @@ bool names_no_column(const char* bitmap, std::size_t columns) {
 
 }  // namespace
 
-bool is_rows_event(EventType type) { return rows_format(type).has_value(); }
+bool is_rows_event(EventType type) { return rows_format(type).is_rows; }
 
 bool ends_statement(const Event& rows_event) {
   Cursor cursor{rows_event.body};
@@ -102,17 +108,16 @@ std::uint32_t RowCollector::index_of(std::uint64_t table_id) {
 
 // body := table_id:6 flags:2 [size:2 extra_data] column_count bitmap [bitmap] rows
 void RowCollector::add_rows(const Event& event, std::uint64_t offset) {
-  const std::optional<RowsFormat> format = rows_format(event.type);
-  if (!format) throw Damage{"an event holds no rows"};
+  const RowsFormat& format = rows_format(event.type);
   Cursor cursor{event.body};
   const std::uint64_t table_id = cursor.number(table_id_bytes);
   const unsigned flags = cursor.read<std::uint16_t>();
-  if (format->has_extra_data) cursor.take(cursor.read<std::uint16_t>() - std::uint64_t{2});
+  if (format.has_extra_data) cursor.take(cursor.read<std::uint16_t>() - std::uint64_t{2});
   const std::uint64_t columns = cursor.packed();
 
   RowsEvent rows{.timestamp = event.timestamp,
                  .offset = offset,
-                 .kind = format->kind,
+                 .kind = format.kind,
                  .foreign_key_checks = (flags & no_foreign_key_checks_flag) == 0,
                  .check_constraints = !version_.is_mariadb() || (flags & no_check_constraints_flag) == 0,
                  .partial_json = event.type == EventType::partial_update_rows,
@@ -121,7 +126,7 @@ void RowCollector::add_rows(const Event& event, std::uint64_t offset) {
   if (columns > std::uint64_t{8} * event.body.size()) throw Damage{"a rows event has too many columns"};
   if (rows.kind != ChangeKind::insert) rows.before_columns = cursor.take(rows.bitmap_bytes).data();
   if (rows.kind != ChangeKind::erase) rows.after_columns = cursor.take(rows.bitmap_bytes).data();
-  rows.rows = format->compressed ? inflater_.inflate(cursor.rest()) : cursor.rest();
+  rows.rows = format.compressed ? inflater_.inflate(cursor.rest()) : cursor.rest();
 
   // An event with columns and no bytes is there only to end its statement.
   const bool has_row = !rows.rows.empty() || (columns != 0 && rows.kind == ChangeKind::insert &&
@@ -136,7 +141,7 @@ void RowCollector::add_rows(const Event& event, std::uint64_t offset) {
   if ((flags & statement_end_flag) != 0) mapped_.clear();
 }
 
-void RowCollector::keep(RowsEvent event) {
+void RowCollector::keep(RowsEvent& event) {
   size_ += Spool::size_of(event);
   if (!spool_ && size_ > most_arena_bytes_) spill();
   if (spool_) return spool_->append(event);

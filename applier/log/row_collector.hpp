@@ -45,7 +45,7 @@ class RowCollector {
   };
 
   [[nodiscard]] std::uint32_t index_of(std::uint64_t table_id);
-  void keep(RowsEvent event);
+  void keep(RowsEvent& event);
   void spill();
   void drop_from_arena();
 
