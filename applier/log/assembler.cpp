@@ -130,7 +130,7 @@ bool Assembler::add_event(const Event& event, std::uint64_t offset) {
       cursor.take(2);
       object(fmt::format("the source logged an incident, so changes may be missing from its log: {}",
                          cursor.at_end() ? "" : cursor.take(cursor.byte())),
-             "bring the replica level by other means, and start a new --channel after this place");
+             "bring the replica level with the source by other means");
       return true;
     }
     default:
@@ -186,17 +186,17 @@ void Assembler::add_statement(const QueryEvent& query) {
   statement_ = std::move(statement);
 }
 
-void Assembler::object(std::string_view what, std::string advice) {
+void Assembler::object(std::string_view what, std::string_view advice) {
   if (!done_ && !objection_)
-    objection_.emplace(fmt::format("at {}: {}", to_string(place_), what), std::move(advice));
+    objection_.emplace(
+        fmt::format("at {}: {}", to_string(place_), what),
+        fmt::format("{}, and add --skip-position {}:{}", advice, place_.file->name, place_.start));
 }
 
 void Assembler::object_to_statement_format(std::string_view sql) {
   object(fmt::format("a change is logged as a statement, not as rows: {}{}", sql.substr(0, most_quoted_bytes),
                      sql.size() > most_quoted_bytes ? "..." : ""),
-         "set binlog_format = ROW on the source, for every session; make this change on the replica by hand, "
-         "and "
-         "start a new --channel after it");
+         "set binlog_format = ROW for every session of the source, make this change on the replica by hand");
 }
 
 void Assembler::finish(Transaction& transaction) {

@@ -36,7 +36,7 @@ class Assembler {
   bool add_payload(const Event& event, std::uint64_t offset);
   bool add_query(const Event& event);
   void add_statement(const QueryEvent& query);
-  void object(std::string_view what, std::string advice);
+  void object(std::string_view what, std::string_view advice);
   void object_to_statement_format(std::string_view sql);
 
   RowCollector rows_;

@@ -71,7 +71,9 @@ void Continuity::learn_history(const GtidSet& history, bool whole) {
     return;
   }
   if (standing_ == Standing::level) return adopt(history);
-  if (standing_ == Standing::adrift && !progress_.goes_by_gtids()) stop_at_gap(arrival_);
+  const bool needs_position =
+      !progress_.goes_by_gtids() || (progress_.partial_ && relation_ == Relation::unrelated);
+  if (standing_ == Standing::adrift && needs_position) stop_at_gap(arrival_);
 
   // A later log of the same server has the last GTID in its history, unless the numbers began again.
   GtidSet last = progress_.last_gtid_;
@@ -104,6 +106,8 @@ void Continuity::require_history(const GtidSet& history) {
 
 void Continuity::adopt(const GtidSet& history) {
   progress_.gtids_.add(history);
+  // Behind the position, the GTIDs between here and there are still to come.
+  progress_.partial_ = progress_.partial_ && is_behind() && !starts_by_option();
   std::erase_if(progress_.domains_ahead_, [&](std::uint32_t domain) {
     return history.contains(progress_.gtids_.domains().at(domain));
   });
@@ -126,6 +130,8 @@ void Continuity::pass(std::uint64_t end, bool closes) {
 }
 
 void Continuity::pass_tail(std::uint64_t end, Seal seal) {
+  lost_tail_ = !survey_ && !is_behind();
+  if (!is_behind()) return;
   if (relation_ == Relation::same && end == progress_.sealed_end_ && seal == progress_.seal_)
     seal_due_ = false;
   if (relation_ == Relation::same && end >= progress_.offset_) catch_up(end);
@@ -162,22 +168,36 @@ bool Continuity::is_covered(const Gtid& gtid) const {
 
 // The last chance for a proof: a transaction starts.
 void Continuity::connect(const Gtid& gtid, std::uint64_t start) {
-  GtidSet seen = partial_history_;
+  GtidSet seen = partial_history_.value_or(GtidSet{});
   seen.add(gtid);
+  arrival_ = start;
   if (!progress_.file_ && kind_ == Start::replica && !progress_.gtids_.shares_source(seen)) {
-    progress_.gtids_.add(partial_history_);
+    if (partial_history_) progress_.gtids_.add(*partial_history_);
+    progress_.partial_ = !file_->relay.empty();
   } else if (gtid.empty()) {
     if (standing_ != Standing::presumed) stop_at_gap(start);
   } else if (standing_ != Standing::bridged) {
-    if (standing_ == Standing::adrift && !progress_.goes_by_gtids()) stop_at_gap(start);
-    arrival_ = start;
-    require_history(partial_history_);
-    if (!progress_.gtids_.contains(gtid) && !follows_on(progress_.gtids_, gtid)) {
-      stop_at_gap(start, fmt::format("the GTIDs just before {}", to_string(gtid)));
-    }
+    require_predecessors(gtid);
     progress_.mark_domains_ahead();
   }
   become_level(start);
+}
+
+// Without the whole history, a GTID speaks only for its own server or domain: 0-1-5 follows on from 0-1-4
+// even if 1-1-3 was lost between them. So every other sign of a gap counts.
+void Continuity::require_predecessors(const Gtid& gtid) {
+  const GtidSet& done = progress_.gtids_;
+  if (standing_ == Standing::adrift && !progress_.goes_by_gtids()) stop_at_gap(arrival_);
+  if (partial_history_) require_history(*partial_history_);
+  if (!done.contains(gtid) && !follows_on(done, gtid)) {
+    stop_at_gap(arrival_, fmt::format("the GTIDs just before {}", to_string(gtid)));
+  }
+  if (lost_tail_ && progress_.file_ && (relation_ != Relation::unrelated || !done.contains(gtid)))
+    stop_at_gap(arrival_);
+  if (!gtid.is_mariadb() || partial_history_) return;
+  if (relation_ != Relation::unrelated) stop_at_gap(arrival_);
+  if (done.domains().size() > 1)
+    stop_at_gap(arrival_, "for all that this relay log shows, GTIDs of other domains");
 }
 
 void Continuity::finish(const Place& place, bool done) {
@@ -190,7 +210,7 @@ void Continuity::finish(const Place& place, bool done) {
     if (survey_ || standing_ == Standing::level) progress_.advance(place);
     return;
   }
-  if (starts_by_option()) progress_.gtids_.add(place.gtid);
+  if (!progress_.gtids_.contains(place.gtid)) progress_.gtids_.add(place.gtid);
   if (relation_ != Relation::same) return;
   if (seal_due_ && place.end >= progress_.sealed_end_) {
     if (place.end != progress_.sealed_end_ || place.seal != progress_.seal_) {
@@ -216,7 +236,7 @@ void Continuity::end_input() {
   if (is_behind()) {
     warn(fmt::format("warning: the input ends in {}, before the position {}: nothing in it is new",
                      file_->name, progress_.position()));
-  } else if (standing_ == Standing::adrift && !progress_.goes_by_gtids()) {
+  } else if (standing_ == Standing::adrift && (!progress_.goes_by_gtids() || lost_tail_)) {
     stop_at_gap(arrival_);
   }
 }
@@ -230,7 +250,8 @@ void Continuity::catch_up(std::uint64_t offset) {
 
 void Continuity::become_level(std::uint64_t offset) {
   standing_ = Standing::level;
-  seal_due_ = false;
+  seal_due_ = lost_tail_ = false;
+  partial_history_.reset();
   progress_.move_to(file_, offset);
 }
 
@@ -240,7 +261,10 @@ void Continuity::stop_at_gap(std::uint64_t offset, const std::string& missing) c
   const std::string here = fmt::format("{}:{}", file_->name, offset);
   const std::string advice = fmt::format(
       "give every log {}, in order; if one was purged, the replica needs a fresh copy of the data",
-      progress_.file_ ? "from " + progress_.file_->name + " on" : "that has them");
+      !progress_.file_ ? "that has them"
+                       : fmt::format("from {} on", file_->relay.empty() || progress_.file_->relay.empty()
+                                                       ? progress_.file_->name
+                                                       : progress_.file_->relay));
   if (!missing.empty()) {
     throw Stop{fmt::format("gap in the log: {} are missing before {}{}", missing, here,
                            progress_.file_ ? "; the position is " + progress_.position() : ""),
@@ -252,12 +276,13 @@ void Continuity::stop_at_gap(std::uint64_t offset, const std::string& missing) c
         "start with --start-position"};
   }
   if (!log_number(file_->name) || !log_number(progress_.file_->name)) {
-    throw Stop{fmt::format("possible gap in the log: without GTIDs or a log's number, nothing shows that {} "
-                           "follows on from {}",
-                           here, progress_.position()),
-               "give the logs as files, under the names that the server gave them, from the position on"};
+    throw Stop{fmt::format("possible gap in the log: nothing shows that {} follows on from {}", here,
+                           progress_.position()),
+               progress_.file_->relay.empty()
+                   ? "give the logs as files, under the names that the server gave them"
+                   : fmt::format("go on with the relay logs from {}", progress_.file_->relay)};
   }
-  if (relation_ == Relation::unrelated && !starts_by_option()) {
+  if (relation_ == Relation::unrelated && !starts_by_option() && !lost_tail_) {
     throw Stop{
         fmt::format("{} of server {} is not part of the log that is done up to {} of server {}, and no "
                     "GTIDs connect them",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "log/progress.hpp"
@@ -31,7 +32,7 @@ class Continuity {
   void learn_history(const GtidSet& history, bool whole);
   // An event outside any transaction; one that closes the file is a rotate or a stop.
   void pass(std::uint64_t end, bool closes = false);
-  // An event of a transaction that started before the input, while the input is behind.
+  // An event of a transaction that started before the input.
   void pass_tail(std::uint64_t end, Seal seal);
 
   // Whether the transaction that starts here is done. `finish` follows if it turns out whole.
@@ -57,6 +58,7 @@ class Continuity {
   void become_level(std::uint64_t offset);
   void catch_up(std::uint64_t offset);
   void connect(const Gtid& gtid, std::uint64_t start);
+  void require_predecessors(const Gtid& gtid);
   void require_history(const GtidSet& history);
   void adopt(const GtidSet& history);
   [[nodiscard]] bool is_covered(const Gtid& gtid) const;
@@ -72,10 +74,11 @@ class Continuity {
   std::uint64_t arrival_ = 0;
   Relation relation_ = Relation::unrelated;
   Standing standing_ = Standing::adrift;
-  bool seal_due_ = false;   // the input is yet to pass the checkpoint's last transaction
-  bool passing_ = false;    // MariaDB's last GTID was done, and more of its domain are
-  bool met_start_ = false;  // a survey has come to the log that its start position is in
-  GtidSet partial_history_;
+  bool seal_due_ = false;                   // the input is yet to pass the checkpoint's last transaction
+  bool lost_tail_ = false;                  // it has had the tail of a transaction that may not be done
+  bool passing_ = false;                    // MariaDB's last GTID was done, and more of its domain are
+  bool met_start_ = false;                  // a survey has come to the log that its start position is in
+  std::optional<GtidSet> partial_history_;  // since the input was last level
 };
 
 }  // namespace rowcast::log

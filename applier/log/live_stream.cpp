@@ -132,7 +132,8 @@ class LiveStream final : public Stream {
     const bool same_server =
         file != nullptr && (file->created == 0 || file->server_id == connection->server_id());
     const auto held = same_server ? std::ranges::find(logs, file->name, &ListedLog::name) : logs.end();
-    if (same_server) require_position(logs.back(), held != logs.end() ? *held : logs.back());
+    if (same_server && log_number(file->name))
+      require_position(logs.back(), held != logs.end() ? *held : logs.back());
     const std::string name =
         held != logs.end()
             ? held->name

@@ -139,14 +139,30 @@ void Locator::read_rotate(LocatedEvent& event) {
     if (harmless) offset_ = rotation.offset;
     return;
   }
-  const bool closes = event.end_position != 0 && !event.has(Event::artificial_flag) && file_;
-  if (closes && rotation.file != announced_name_) {
-    if (!log_number(file_->name)) enter(neighbour_log(std::string{rotation.file}, -1));
-    pass(event, true);
-  }
+  const bool closes = event.end_position != 0 && !event.has(Event::artificial_flag);
+  if (closes && rotation.file != announced_name_)
+    close_source_file(event, neighbour_log(std::string{rotation.file}, -1));
   announced_name_ = rotation.file;
   offset_ = rotation.offset;
   at_head_ = false;
+}
+
+// MySQL writes this rotate at the head of the next relay log, so it may be all that the input has of that
+// file.
+void Locator::close_source_file(LocatedEvent& rotate, const std::string& name) {
+  const std::shared_ptr<const SourceFile>& known = continuity_.progress().file();
+  if (!file_ && known && known->name == name && known->server_id == rotate.server_id) {
+    file_ = known;
+    unsettled_ = true;
+  }
+  if (!file_) return;
+  if (!log_number(file_->name)) {
+    SourceFile named = *file_;
+    named.name = name;
+    file_ = std::make_shared<const SourceFile>(std::move(named));
+    unsettled_ = true;
+  }
+  pass(rotate, true);
 }
 
 void Locator::read_history_event(LocatedEvent& event) {

@@ -38,6 +38,7 @@ class Locator {
   void read_own_format(const Event& event);
   void read_source_format(const Event& event);
   void read_rotate(LocatedEvent& event);
+  void close_source_file(LocatedEvent& rotate, const std::string& name);
   void read_history_event(LocatedEvent& event);
   void enter(std::string name);
   void pass(LocatedEvent& event, bool closes);

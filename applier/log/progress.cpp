@@ -68,7 +68,7 @@ Progress Progress::at(std::string file, std::uint64_t offset) {
   Progress progress;
   progress.file_ = std::make_shared<const SourceFile>(SourceFile{std::move(file)});
   progress.offset_ = offset;
-  progress.anonymous_ = true;
+  progress.anonymous_ = progress.partial_ = true;
   return progress;
 }
 
@@ -93,6 +93,12 @@ Progress::Relation Progress::relate(const SourceFile& other) const {
   const auto own_number = log_number(file_->name);
   const auto number = log_number(other.name);
   if (!own_number || !number) {
+    // A relay log that does not name its source's log goes on with that of the relay log before it.
+    const bool relayed =
+        !file_->relay.empty() &&
+        (other.relay == file_->relay || (!number && log_number(other.relay) > log_number(file_->relay)));
+    if (relayed && other.created == file_->created) return Relation::same;
+    if (!own_number && !file_->relay.empty() && other.relay.empty()) return Relation::unrelated;
     // Logs of one second look alike without their numbers, so GTIDs are the better guide.
     if (from_option || (goes_by_gtids() && !gtids_.empty())) return Relation::unrelated;
     if (other.created == file_->created) return Relation::same;
@@ -129,9 +135,9 @@ std::string Progress::position() const { return file_ ? fmt::format("{}:{}", fil
 
 std::string Progress::serialize() const {
   std::string stored =
-      fmt::format("gtids={}\nlast_gtid={}\ndomains_ahead={}\nanonymous={:d}\n", to_string(gtids_),
-                  latest_.empty() ? to_string(last_gtid_) : to_string(latest_),
-                  fmt::join(domains_ahead_, ","), anonymous_);
+      fmt::format("gtids={}\nlast_gtid={}\ndomains_ahead={}\nanonymous={:d}\npartial={:d}\n",
+                  to_string(gtids_), latest_.empty() ? to_string(last_gtid_) : to_string(latest_),
+                  fmt::join(domains_ahead_, ","), anonymous_, partial_);
   if (!file_) return stored;
   return stored + fmt::format(
                       "file={}\noffset={}\nclosed={:d}\nserver_id={}\ncreated={}\nrelay={}\n"
@@ -150,6 +156,7 @@ Progress Progress::deserialize(std::string_view stored) {
     progress.domains_ahead_.push_back(StoredFields::number_in<std::uint32_t>("domains_ahead", domain));
   }
   progress.anonymous_ = fields.number<unsigned>("anonymous") != 0;
+  progress.partial_ = fields.number<unsigned>("partial") != 0;
   if (!fields.has("file")) return progress;
   progress.file_ = std::make_shared<const SourceFile>(SourceFile{
       .name = std::string{fields.text("file")},

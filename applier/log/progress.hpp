@@ -90,6 +90,8 @@ class Progress {
   // GTID. These domains have not got there.
   std::vector<std::uint32_t> domains_ahead_;
   bool anonymous_ = false;
+  // A start in the middle of relay logs does not show which GTIDs came before it, so the set may lack some.
+  bool partial_ = false;
   std::shared_ptr<const SourceFile> file_;
   std::uint64_t offset_ = 0;
   bool closed_ = false;  // the position is at the rotate or stop event that ends its file

@@ -48,6 +48,7 @@ struct Reader::State {
   enum class Outcome : std::uint8_t { more, transaction, end };
 
   const bool survey;
+  const std::function<bool(const Place&)> is_skipped;
   const LogList list;
   Continuity continuity;
   const Limits limits;
@@ -61,6 +62,7 @@ struct Reader::State {
 
   explicit State(const ReaderOptions& options)
       : survey{options.survey},
+        is_skipped{options.is_skipped},
         list{list_logs(options.input.paths)},
         continuity{start_continuity(options, list)},
         limits{options.range, list.logs.empty() ? "" : log_name(list.logs.back())},
@@ -144,7 +146,7 @@ struct Reader::State {
     }
     if (limits.exclude(place)) return Outcome::end;
     if (const std::optional<Stop>& objection = assembler.objection()) {
-      if (!survey) throw Stop{*objection};
+      if (!survey && !(is_skipped && is_skipped(place))) throw Stop{*objection};
       caution(objection->what());
     }
     assembler.finish(transaction);
@@ -203,8 +205,9 @@ struct Reader::State {
       throw Damage{
           fmt::format("an event of type {} stands outside any transaction", fmt::underlying(event.type))};
     }
-    if (continuity.is_behind()) return continuity.pass_tail(event.end, {event.size, event.crc()});
-    if (!std::exchange(in_fragment, true)) {
+    const bool done = continuity.is_behind();
+    continuity.pass_tail(event.end, {event.size, event.crc()});
+    if (!done && !std::exchange(in_fragment, true)) {
       caution(
           fmt::format("{} is inside a transaction whose start is not in the input; it is left out", where()));
     }

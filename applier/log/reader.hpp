@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,6 +35,8 @@ struct ReaderOptions {
   std::size_t transaction_bytes = std::size_t{64} << 20;  // a larger transaction goes to a spool
   // For a look at a log, never for applying it: logs need not connect, and what would be a Stop is a warning.
   bool survey = false;
+  // Whether the caller will pass over this transaction, so that it needs no Stop for what it holds.
+  std::function<bool(const Place&)> is_skipped;
 };
 
 // Turns the input into whole transactions, and passes over those that are done.

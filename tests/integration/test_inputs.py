@@ -219,12 +219,17 @@ def test_relay_logs(pair, server, kind):
     for count in range(1, len(relays) + 1):  # a run may end anywhere, and the next goes on
         p.apply(*relays[:count])
     assert p.holds(*written)
+    middle.sql(f"STOP {role}")
     p.write(9)
     p.apply(*p.live)
     assert p.holds(*written, 9)
 
-    p.start_over()
     full = [relay for relay in relays if relay.stat().st_size > 4096]
+    p.start_over()
+    p.apply(*relays[relays.index(full[0]) + 1:])  # the first of them names no source log
+    assert p.applied() and p.holds(*(n for n in written if n >= p.applied()[0]))
+
+    p.start_over()
     assert "gap" in p.apply(*(relay for relay in relays if relay != full[2]), code=1)
     assert p.applied() and p.holds(*(n for n in written if n <= p.applied()[-1]))
 

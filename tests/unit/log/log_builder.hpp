@@ -35,8 +35,9 @@ class LogBuilder {
     log.server_id = 1;
     if (!source_log.empty())
       log.event(EventType::rotate, little(offset, 8) + source_log, Event::artificial_flag);
+    const std::size_t before = log.bytes.size();
     log.format(Event::artificial_flag);
-    log.position = offset;
+    log.position = offset == log_magic.size() ? offset + log.bytes.size() - before : offset;
     return log;
   }
 

@@ -171,6 +171,8 @@ TEST_F(ReaderTest, AnIncidentOrAStatementStopsOnlyIfItIsNotDone) {
   EXPECT_TRUE(read({path}, {.range = {.start_gtids = uuid + ":1-2"}}).failed("stop", "DELETE FROM t"));
   EXPECT_EQ(read({path}, {.range = {.start_gtids = uuid + ":1-3"}}).values, Values{4});
   EXPECT_EQ(read({path}, {.survey = true}).values, (Values{1, 4}));
+  const auto is_skipped = [](const Place& place) { return place.gtid.number == 2; };
+  EXPECT_TRUE(read({path}, {.is_skipped = is_skipped}).failed("stop", "DELETE FROM t"));
 }
 
 TEST_F(ReaderTest, RollbacksUndoEventsInTheArenaAndInTheSpool) {
@@ -270,6 +272,20 @@ TEST_F(ReaderTest, ARelayedTransactionMayBeCutAndSentAgain) {
       values_with(LogBuilder::relay_log("binlog.000001", 900).transaction(3, 3)).failed("stop", "gap"));
 }
 
+TEST_F(ReaderTest, RelayLogsNeedNotNameTheSourcesLog) {
+  for (const int gtids : {0, 1}) {
+    LogBuilder first = LogBuilder::relay_log("", 500);
+    const std::uint64_t cut = first.transaction(gtids * 7, 1).position;
+    LogBuilder second = LogBuilder::relay_log("", cut);
+    second.transaction(gtids * 20, 2).rotate("binlog.000004").rotate("relay.000003", Event::relay_flag);
+    const std::vector<std::string> logs{
+        save("relay.000001", first.rotate("relay.000002", Event::relay_flag)), save("relay.000002", second),
+        save("relay.000003", LogBuilder::relay_log("binlog.000004", 4).transaction(gtids * 30, 3))};
+    EXPECT_EQ(read(logs).values, (Values{1, 2, 3}));
+    EXPECT_EQ(resume({logs[1], logs[2]}, read({logs[0]}).last).values, (Values{2, 3}));
+  }
+}
+
 TEST_F(ReaderTest, MariaDbNumbersMayGoDown) {
   LogBuilder log = LogBuilder::binary_log();
   for (const int number : {5, 3, 4}) {
@@ -277,6 +293,31 @@ TEST_F(ReaderTest, MariaDbNumbersMayGoDown) {
   }
   const std::string path = save("binlog.000001", log);
   EXPECT_EQ(resume({path}, read({path}).first).values, (Values{3, 4}));
+}
+
+TEST_F(ReaderTest, AGtidOfOneDomainDoesNotVouchForAnother) {
+  const auto add = [](LogBuilder log, int domain, int number) {
+    return log.event(EventType::mariadb_gtid, little(number, 8) + little(domain, 5)).insert(number).commit();
+  };
+  const LogBuilder first = add(LogBuilder::relay_log("binlog.000001", 200), 0, 1);
+  const LogBuilder third = add(LogBuilder::relay_log("binlog.000001", add(first, 1, 1).position), 0, 2);
+  EXPECT_TRUE(read({save("relay.000001", first), save("relay.000003", third)}).failed("stop", "gap"));
+}
+
+TEST_F(ReaderTest, ATailAfterThePositionIsAGap) {
+  LogBuilder first = LogBuilder::relay_log("binlog.000001", 200);
+  const Progress progress = read({save("relay.000001", first.transaction(1, 1))}).last;
+  LogBuilder second = LogBuilder::relay_log("", first.position + 100);
+  EXPECT_TRUE(resume({save("relay.000002", second.insert(9).commit())}, progress).failed("stop", "gap"));
+  EXPECT_TRUE(resume({save("relay.000002", second.transaction(2, 2))}, progress).failed("stop", "gap"));
+}
+
+TEST_F(ReaderTest, AStartInRelayLogsDoesNotBringBackWhatCameBefore) {
+  const Progress progress =
+      read({save("relay.000009", LogBuilder::relay_log("", 900).transaction(3, 3))}).last;
+  const Reading reading = resume(save_three_logs(true), progress);
+  EXPECT_TRUE(reading.failed("stop", "nothing shows"));
+  EXPECT_EQ(reading.values, Values{});
 }
 
 class ResumeTest : public ReaderTest, public testing::WithParamInterface<bool> {};
