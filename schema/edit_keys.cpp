@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <utility>
 
 #include "schema/syntax.hpp"
 
@@ -68,9 +69,13 @@ void sort_constraints(Table& table) {
   std::ranges::sort(table.checks, {}, &Check::name);
 }
 
-bool starts_with_parts(const Key& key, const Key& start) {
+bool starts_with_parts(const Key& key, const Key& start, ServerVersion version) {
+  const auto same = [version](const KeyPart& a, const KeyPart& b) {
+    return a.column == b.column && a.prefix_length == b.prefix_length &&
+           (a.descending == b.descending || version.is_mariadb());
+  };
   return key.kind != KeyKind::fulltext && key.parts.size() >= start.parts.size() &&
-         std::equal(start.parts.begin(), start.parts.end(), key.parts.begin());
+         std::equal(start.parts.begin(), start.parts.end(), key.parts.begin(), same);
 }
 
 // A server's catalog does not say which keys are automatic, but one that a new key may take the name of must
@@ -83,21 +88,25 @@ bool may_be_automatic(const Table& table, const Key& key) {
 }
 
 // Of two keys that start alike, an automatic one gives way. Returns whether the new key is needed.
-bool displace_automatic_key(Table& table, const Key& key) {
+bool displace_automatic_key(Table& table, const Key& key, ServerVersion version) {
   for (auto old = table.keys.begin(); old != table.keys.end(); ++old) {
     const bool old_is_automatic =
         old->automatic ||
         (!key.automatic && same_column_name(old->name, key.name) && may_be_automatic(table, *old));
-    if (old_is_automatic && starts_with_parts(key, *old)) {
+    if (old_is_automatic && starts_with_parts(key, *old, version)) {
       table.keys.erase(old);
       return true;
     }
-    if (key.automatic && starts_with_parts(*old, key)) return false;
+    if (key.automatic && starts_with_parts(*old, key, version)) return false;
   }
   return true;
 }
 
-void add_keys(Table& table, const TableEdit& edit) {
+void add_keys(Table& table, const TableEdit& edit, ServerVersion version) {
+  // Dropping a column may have made two of the old keys alike.
+  for (Key& key : std::exchange(table.keys, {})) {
+    if (displace_automatic_key(table, key, version)) table.keys.push_back(std::move(key));
+  }
   for (const auto& [written, conditional, offset] : edit.keys) {
     Key key = written;
     if (key.kind == KeyKind::primary) key.name = "PRIMARY";
@@ -106,7 +115,7 @@ void add_keys(Table& table, const TableEdit& edit) {
     for (KeyPart& part : key.parts) {
       if (!part.column.empty()) respell(table, part.column, offset);
     }
-    if (!displace_automatic_key(table, key)) continue;
+    if (!displace_automatic_key(table, key, version)) continue;
     const Key* namesake = key.name.empty() ? nullptr : find_named(table.keys, key.name);
     if (namesake != nullptr && !namesake->automatic && !key.automatic)
       fail_duplicate(table, "key", key.name, offset);
@@ -248,7 +257,7 @@ void add_constraints(Table& table, const Table& before, const TableEdit& edit, S
       most_constraints) {
     throw SqlError{fmt::format("a table can have at most {} keys and as many checks", most_constraints)};
   }
-  add_keys(table, edit);
+  add_keys(table, edit, version);
   add_foreign_keys(table, before, edit);
   add_checks(table, edit, version);
   sort_constraints(table);

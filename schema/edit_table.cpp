@@ -75,7 +75,7 @@ void add_index_helpers(Table& table) {
 class ColumnEditor {
  public:
   ColumnEditor(Table& table, const TableEdit& edit, const SqlSession& session)
-      : table_{table}, edit_{edit}, session_{session}, altering_{!table.columns.empty()} {}
+      : table_{table}, edit_{edit}, session_{session} {}
 
   void run() {
     if (edit_.columns.size() > 2 * most_columns) fail_too_wide();
@@ -107,9 +107,9 @@ class ColumnEditor {
     try {
       if (!definition.own_check.empty())
         own_checks_.push_back({definition.column.name, definition.own_check, true, true});
-      const bool stays_bare = definition.never_defaulted || (definition.column.on_update_now && altering_ &&
-                                                             !session_.version.is_mariadb());
-      if (definition.column.type.kind == TypeKind::timestamp && !definition.default_value && !stays_bare) {
+
+      if (definition.column.type.kind == TypeKind::timestamp && !definition.default_value &&
+          !definition.never_defaulted) {
         bare_timestamps_.push_back(definition.column.name);
       }
       return resolve_column(definition, table_.collation, session_);
@@ -248,9 +248,14 @@ class ColumnEditor {
     Column& column = table_.columns[*index];
     if (edit.action == Action::set_visibility) {
       column.invisible = edit.definition.column.invisible;
-    } else if (!column.auto_increment) {
+    } else if (!column.auto_increment && column.generated == Generated::no) {
       if (session_.version.is_mariadb() && column.default_value.text.starts_with("CURRENT_TIMESTAMP"))
         column.on_update_now = false;
+      const auto first_timestamp = std::ranges::find(table_.columns, TypeKind::timestamp,
+                                                     [](const Column& other) { return other.type.kind; });
+      if (!edit.definition.default_value && !column.nullable && has_old_timestamp_rules(session_) &&
+          first_timestamp - table_.columns.begin() == static_cast<std::ptrdiff_t>(*index))
+        column.on_update_now = true;
       column.default_value = resolve_default(edit.definition.default_value.value_or(Literal{}), column.type);
     }
   }
@@ -275,13 +280,13 @@ class ColumnEditor {
   Table& table_;
   const TableEdit& edit_;
   const SqlSession& session_;
-  bool altering_;
+
   std::vector<RenamedColumn> renames_;
   std::vector<Check> own_checks_;
   std::vector<std::string> bare_timestamps_;  // defined here, with no default
 };
 
-void settle_nullability(Table& table, const TableEdit& edit) {
+void settle_nullability(Table& table, const TableEdit& edit, ServerVersion version) {
   const auto forbid_null = [&table](const std::string& name) {
     if (const std::optional<std::size_t> index = table.find_column(name))
       table.columns[*index].nullable = false;
@@ -294,6 +299,11 @@ void settle_nullability(Table& table, const TableEdit& edit) {
   for (Column& column : table.columns) {
     if (!column.nullable && column.default_value.kind == ColumnDefault::Kind::null) {
       column.default_value.kind = ColumnDefault::Kind::none;
+    }
+    // Whether these servers show the zero depends on how the table was last opened.
+    if (column.on_update_now && column.type.kind == TypeKind::timestamp &&
+        column.default_value.kind == ColumnDefault::Kind::none && !version.is_mysql_from(80000)) {
+      column.default_value = resolve_default({Literal::Kind::number, "0"}, column.type);
     }
   }
 }
@@ -325,10 +335,19 @@ Table edit_table(const Table& before, const TableEdit& edit, const std::string& 
   drop_constraints(table, edit);
   ColumnEditor{table, edit, session}.run();
   if (edit.convert_to.is_given()) {
-    for (Column& column : table.columns) convert_charset(column.type, converted);
+    for (Column& column : table.columns) {
+      const auto defines_it = [&](const ColumnEdit& other) {
+        return (other.action == Action::add || other.action == Action::redefine) &&
+               other.definition.column.name == column.name;
+      };
+      const auto fresh = std::ranges::find_if(edit.columns, defines_it);
+      const bool is_old = fresh == edit.columns.end();
+      const CharsetChoice choice{.binary_collation = !is_old && fresh->definition.charset.binary_collation};
+      convert_charset(column.type, resolve_collation(choice, converted, session.version), is_old);
+    }
   }
   add_constraints(table, before, edit, session.version);
-  settle_nullability(table, edit);
+  settle_nullability(table, edit, session.version);
   add_version_columns(table);
   settle_keys(table, session.version);
   add_index_helpers(table);

@@ -60,7 +60,9 @@ std::string real_number(const std::string& text, const ColumnType& type) {
   if (type.length != 0) {
     const double unit = std::pow(10.0, type.scale);
     value = std::floor(value) + std::rint((value - std::floor(value)) * unit) / unit;
+    value = to_number<double>(fmt::format("{:.{}f}", value, type.scale));
   }
+  if (type.is_unsigned && value <= 0) value = 0;
   return type.kind == TypeKind::float32 ? fmt::format("{}", static_cast<float>(value))
                                         : fmt::format("{}", value);
 }

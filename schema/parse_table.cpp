@@ -59,7 +59,9 @@ void parse_key_part(Tokens& tokens, Key& key, const TableEdit& edit) {
       tokens.expect(")");
     }
   }
-  tokens.accept_any({"ASC", "DESC"});
+  const ServerVersion version = tokens.session().version;
+  part.descending = !tokens.accept("ASC") && tokens.accept("DESC") &&
+                    version.number >= (version.is_mariadb() ? 100800 : 80000);
   key.parts.push_back(std::move(part));
 }
 
@@ -202,6 +204,9 @@ void parse_table_elements(Tokens& tokens, bool conditional, TableEdit& edit) {
 
 bool accept_table_option(Tokens& tokens, TableEdit& edit) {
   const bool after_default = tokens.accept("DEFAULT");
+  if (tokens.session().version.number < 80000 && tokens.peek().is_any({"CHARSET", "CHARACTER"})) {
+    edit.charset.collation.clear();  // 5.7 forgets a collation that comes first
+  }
   if (accept_charset_clause(tokens, edit.charset)) return true;
   if (after_default) tokens.fail("CHARACTER SET or COLLATE");
   if (tokens.accept("ENGINE")) {

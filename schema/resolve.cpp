@@ -107,9 +107,9 @@ Column resolve_column(const ColumnDefinition& definition, const std::string& tab
   return column;
 }
 
-void convert_charset(ColumnType& type, const std::string& collation) {
+void convert_charset(ColumnType& type, const std::string& collation, bool holds_values) {
   if (type.charset == nullptr || type.charset == binary_charset()) return;
-  if (type.kind == TypeKind::long_string) {
+  if (type.kind == TypeKind::long_string && holds_values) {
     const std::uint64_t characters = ((std::uint64_t{1} << (8 * type.length)) - 1) / type.charset->max_bytes;
     type.length = length_bytes_for(characters * charset_of_collation(collation)->max_bytes);
   }

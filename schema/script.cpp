@@ -170,7 +170,12 @@ bool ScriptReader::is_about_other_objects(const Statement& statement) {
     }
     return true;
   }
-  if (names.empty() || !is_other(names[0])) return false;
+  if (names.empty()) return false;
+  if (!is_other(names[0])) {
+    // A table may take the name of a view that has been dropped.
+    for (const auto& [from, to] : statement.renamed_tables()) other_objects_.erase(to);
+    return false;
+  }
   if (statement.creates()) {
     other_objects_.erase(names[0]);
     return false;

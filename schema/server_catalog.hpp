@@ -10,7 +10,8 @@
 // Reads definitions from a server.
 namespace rowcast::schema {
 
-// Nothing if there is no such base table, or the account cannot see it.
+// Nothing if there is no such base table, or the account cannot see it. MySQL 5.7 may refuse the account
+// instead.
 [[nodiscard]] std::optional<Table> read_table(Queries& server, const TableName& name);
 
 // Every base table of these databases; with none given, of all but the server's own and `rowcast`.

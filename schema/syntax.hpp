@@ -143,7 +143,8 @@ void skip_lock_wait(Tokens& tokens);
                                             ServerVersion version);
 [[nodiscard]] Column resolve_column(const ColumnDefinition& definition, const std::string& table_collation,
                                     const SqlSession& session);
-void convert_charset(ColumnType& type, const std::string& collation);
+// A TEXT that holds values grows, if it must, to keep as many characters.
+void convert_charset(ColumnType& type, const std::string& collation, bool holds_values);
 [[nodiscard]] bool has_old_timestamp_rules(const SqlSession& session);
 
 // literal.cpp. The default as the server would keep it.

@@ -57,6 +57,7 @@ std::string key_sql(const Table& table, const Key& key) {
     if (!parts.empty()) parts += ", ";
     parts += part.column.empty() ? fmt::format("({})", part.expression) : quote_name(part.column);
     if (part.prefix_length != 0) parts += fmt::format("({})", part.prefix_length);
+    if (part.descending) parts += " DESC";
   }
   return fmt::format("{}KEY {}({}){}", kinds[static_cast<std::size_t>(key.kind)],
                      key.kind == KeyKind::primary ? "" : quote_name(key.name) + ' ', parts,

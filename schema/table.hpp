@@ -67,6 +67,7 @@ struct KeyPart {
   std::string column;               // empty for an expression
   std::uint32_t prefix_length = 0;  // in characters; 0 for the whole column
   std::string expression;
+  bool descending = false;
 
   bool operator==(const KeyPart&) const = default;
 };
@@ -113,7 +114,7 @@ struct Check {
 
 struct Table {
   TableName name;
-  std::vector<Column> columns;  // every column that the server logs, in the log's order
+  std::vector<Column> columns;  // in the log's order; MySQL leaves its index helpers out of the log
   std::vector<Key> keys;
   std::vector<ForeignKey> foreign_keys;
   std::vector<Check> checks;

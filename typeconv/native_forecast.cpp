@@ -138,7 +138,11 @@ class Model {
 
   [[nodiscard]] NativeForecast reals() const {
     // The bytes are copied, whatever the replica's sign or (M,D) would allow.
-    return verdict_ == Verdict::identical ? NativeForecast{} : as_altered();
+    if (verdict_ == Verdict::identical) return {};
+    NativeForecast forecast = as_altered();
+    if (forecast.outcome != Outcome::exact || source_.kind != TypeKind::float32 || replica_.length == 0)
+      return forecast;
+    return shortened("the binary value is rounded to the replica's decimal places", {"0.10000000149", "0.1"});
   }
 
   [[nodiscard]] NativeForecast labels() const {

@@ -21,8 +21,14 @@ bool is_real(const ColumnType& type) {
 
 Verdict real_verdict(const ColumnType& source, const ColumnType& replica) {
   if (source.kind != replica.kind) {
-    return source.kind == TypeKind::float32 && replica.kind == TypeKind::float64 ? Verdict::non_lossy
-                                                                                 : Verdict::lossy;
+    if (source.kind == TypeKind::decimal || replica.kind == TypeKind::decimal) return Verdict::lossy;
+    // The servers compare display widths, and the log does not give the source's.
+    const auto usual_width = [](const ColumnType& type) {
+      return type.kind == TypeKind::float32 ? 12U : 22U;
+    };
+    return usual_width(source) <= (replica.length != 0 ? replica.length : usual_width(replica))
+               ? Verdict::non_lossy
+               : Verdict::lossy;
   }
   if (source.kind != TypeKind::decimal) return Verdict::identical;
   return by_size(std::pair{source.length, source.scale}, std::pair{replica.length, replica.scale});

@@ -213,7 +213,12 @@ class ColumnComparison {
   }
 
   [[nodiscard]] bool native_default_fails(const Column& column) const {
-    if (!applier_.native || column.default_value.kind != DefaultKind::expression) return false;
+    if (!applier_.native) return false;
+    if (column.default_value.kind != DefaultKind::expression) {
+      // MariaDB keeps even a constant default of a TEXT or BLOB as an expression.
+      return applier_.target.version.is_mariadb() && column.type.kind == schema::TypeKind::long_string &&
+             !column.default_value.text.empty();
+    }
     const std::string& text = column.default_value.text;
     if (applier_.target.version.is_mariadb())
       return text.find_first_not_of("0123456789.+-*/() ") != std::string::npos;
@@ -233,8 +238,10 @@ class ColumnComparison {
       finding.outcome = Outcome::corrupts;
       finding.message =
           "only the replica has it, and the server does not evaluate this default for a replicated row";
-      finding.example = {column.default_value.text, column.nullable ? "NULL" : "zero or an empty value"};
-      finding.fix = "give it a constant default until the source has it too";
+      finding.example = {column.default_value.text, applier_.target.version.is_mariadb()
+                                                        ? "NULL, zero or an empty value"
+                                                        : "if the other columns were not set"};
+      finding.fix = "add it to the source at the same time, or fill it afterwards";
     } else if (column.default_value.kind == DefaultKind::none) {
       const bool holds_json = std::ranges::any_of(pair_.replica.checks, [&](const schema::Check& check) {
         return check.name == column.name && check.expression.starts_with("json_valid(");

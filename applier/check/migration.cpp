@@ -184,8 +184,10 @@ class StepJudge {
         places_.of_column(finding.table, finding.column)
             .value_or(
                 places_.of_table(finding.table).value_or(Place{step_.file, step_.statements[0].second.line}));
-    finding.accepted = std::ranges::any_of(
-        acceptances_, [&](const Acceptance& acceptance) { return acceptance.covers(finding); });
+    finding.accepted = finding.severity() != Severity::difference &&
+                       std::ranges::any_of(acceptances_, [&](const Acceptance& acceptance) {
+                         return acceptance.covers(finding);
+                       });
   }
 
   const MigrationStep& step_;

@@ -74,6 +74,8 @@ REFERS = KEY + "a INT, FOREIGN KEY (a) REFERENCES p (id)"
     (KEY + "a INT", KEY + "x INT, a INT", ["--for=mysql"], "shifted:corrupts replica-only:exact"),
     (KEY + "a INT, b INT", KEY + "a INT", [], "source-only:loses"),
     (KEY + "a INT", KEY + "a INT, b INT NOT NULL", [], "no-default:exact"),
+    (KEY + "a INT", KEY + "a INT, b TEXT DEFAULT (UUID())", ["--for=mysql"], "replica-only:exact"),
+    (KEY + "a INT", KEY + "a INT, b TEXT DEFAULT 'x'", ["--for=mariadb"], "replica-only:corrupts"),
     (KEY + "a INT", KEY + "a INT AS (id + 1)", [], "generated:loses"),
     (KEY + "a INT AS ((`id` + 1))", KEY + "a INT AS (ID+1)", [], ""),
     ("a INT", "a INT", [], "no-key:exact"),

@@ -60,9 +60,8 @@ def meaning(cell, column_type, as_bytes):
     return cell if cell == "NULL" else Decimal(cell)
 
 
-def harmed_pairs(flavor):
+def harmed_pairs(rows):
     """The pairs for which some value stopped the replica or changed."""
-    rows = records("values", flavor)
     original = {(row["source_type"], row["literal"]): row["native"]
                 for row in rows if row["source_type"] == row["replica_type"]}
     harmed = set()
@@ -75,10 +74,11 @@ def harmed_pairs(flavor):
     return harmed
 
 
-@pytest.mark.parametrize("flavor", ["5.7", "8.4", "mariadb"])
-def test_column_pairs(foretell, flavor):
-    verdicts = {(row["source_type"], row["replica_type"]): row for row in records("verdicts", flavor)}
-    harmed = harmed_pairs(flavor)
+@pytest.mark.parametrize("batch, flavor", [("", "5.7"), ("", "8.4"), ("", "mariadb"),
+                                           ("more-", "8.4"), ("more-", "mariadb")])
+def test_column_pairs(foretell, batch, flavor):
+    verdicts = {(row["source_type"], row["replica_type"]): row for row in records(batch + "verdicts", flavor)}
+    harmed = harmed_pairs(records(batch + "values", flavor))
     for heading, mode in MODES.items():
         found = column_outcomes(foretell, list(verdicts), flavor, mode)
         refused = {pair for pair, row in verdicts.items() if row[heading] == "0"}

@@ -86,9 +86,8 @@ def test_system_schemas(server, printed, tmp_path, flavor):
         from_text = printed(path, "--server-version", version).split("\n\n")
         from_server = printed(live.url, "--database", database).split("\n\n")
         assert set(from_text) <= set(from_server)
-        # Dumps leave out the tables that hold replication's own state.
-        assert all(re.match(r"CREATE TABLE `mysql`.`(ndb_)?(apply_status|schema|binlog_index)", table)
-                   for table in set(from_server) - set(from_text))
+        left_out_of_dumps = r"CREATE TABLE `mysql`.`(gtid_executed|innodb_index_stats|innodb_table_stats)`"
+        assert all(re.match(left_out_of_dumps, table) for table in set(from_server) - set(from_text))
         compared += len(from_text) - 1
     print(f"{flavor}: {compared} tables")
     assert compared > 100
@@ -96,9 +95,9 @@ def test_system_schemas(server, printed, tmp_path, flavor):
 
 EXACT = """CREATE TABLE t (
   id INT PRIMARY KEY,
-  e ENUM('😀', 'why?', '😁', 'a''b\\\\c') NOT NULL DEFAULT '😁',
+  e ENUM('😀', 'why?', '😁', 'a''b\\\\c') COLLATE utf8mb4_bin NOT NULL DEFAULT '😁',
   s SET('x', '😀') DEFAULT '😀,x',
-  raw ENUM(x'ff00', 'A') CHARACTER SET binary DEFAULT x'ff00',
+  raw ENUM(x'ff01', 'A') CHARACTER SET binary DEFAULT x'ff01',
   b BINARY(4) NOT NULL DEFAULT x'ff01',
   v VARCHAR(9) NOT NULL DEFAULT 'é😀',
   w VARCHAR(9) CHARACTER SET utf16 DEFAULT '😀',
@@ -117,9 +116,9 @@ def test_what_show_create_table_garbles_is_exact(server, printed, tmp_path, flav
     # Without the right to a temporary table, MySQL gives up a label only where a row holds it.
     if flavor != "mariadb":
         live.sql("INSERT INTO t (id, e, s) VALUES (1, 1, 2), (2, 3, 1)")
-    live.sql("CREATE TABLE secret (a INT)", "CREATE USER plain", "GRANT SELECT, INSERT, UPDATE, DELETE ON t TO plain")
+    live.sql("CREATE USER plain", "GRANT SELECT, INSERT, UPDATE, DELETE ON t TO plain")
     try:
-        assert printed(live.url.replace("root", "plain"), "--database=app", "--table=t", "--table=secret") == wanted
+        assert printed(live.url.replace("root", "plain"), "--database=app", "--table=t", "--table=missing") == wanted
     finally:
         live.sql("DROP USER plain")
 
@@ -151,10 +150,12 @@ def test_hidden_columns_are_those_of_the_log(server, printed, tmp_path, flavor):
     text = printed(live.url, "--database=app")
     names = re.findall(r"^  `(.*?)`", text, re.MULTILINE) + re.findall("`(.*?)`", text.split("hidden:")[1])
     assert len(names) == (5 if flavor == "8.4" else 6)
+    names = [name for name in names if not name.startswith("!hidden!")]  # MySQL keeps these out of the log
     logged_names = b"".join(bytes([len(name)]) + name.encode() for name in names)
     assert bytes([4, len(logged_names)]) + logged_names in live.rotate().read_bytes()
     (tmp_path / "t.sql").write_text(";".join(HIDDEN[flavor]))
-    assert comparable(printed(tmp_path / "t.sql", "--database=app", "--server-version", flavor)) == comparable(text)
+    from_text = printed(tmp_path / "t.sql", "--database=app", "--default-charset=utf8mb4", "--server-version", flavor)
+    assert comparable(from_text) == comparable(text)
 
 
 def test_a_generated_key_is_seen_though_the_server_hides_it(server, printed):

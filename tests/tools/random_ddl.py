@@ -1,7 +1,8 @@
 """Random DDL, much of which a server refuses. The caller keeps what the server takes.
 
-It stays clear of three server accidents that the schema library does not imitate: CONVERT TO garbles labels beyond
-ASCII, MySQL 8 rounds a FLOAT default to six digits at each ALTER, and ordinary keys on geometry get odd prefixes.
+It stays clear of server accidents that the schema library does not imitate: CONVERT TO garbles labels beyond ASCII,
+MySQL 8 rounds a FLOAT default to six digits at each ALTER, and a key gets an odd prefix if it is an ordinary one on a
+geometry, or if one ALTER drops its column and adds another of that name.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import random
 
 TABLES = ["t1", "t2", "t3", "`tä ble`"]
 COLUMNS = ["a", "b", "c", "d", "e", "f", "g", "Größe", "`key`", "2fa"]
+SPARE = [f"s{n}" for n in range(200)]
 KEYS = ["k1", "k2", "k3", "a", "b", "c"]
 NUMBERS = ["0", "1", "-7", "'12'", "2.345", "'-0.005'", "1e2", "TRUE", "0x10", ".5", "99.995", "1.25"]
 TEXTS = ["''", "'x'", "'it''s'", r"'a\\b\n'", '"é "', "'a' 'b'", "7", "_utf8'z'", "x'4142'", "'😀?'", "N'n'"]
@@ -89,14 +91,16 @@ class RandomDdl:
     def clause(self, table: str) -> str:
         place = self.maybe(0.4, "FIRST", f"AFTER {self.column()}", f"AFTER {self.column()}")
         word = self.maybe(0.5, "COLUMN")
-        fresh = self.pick(*COLUMNS)
+        fresh, other = self.rng.sample([name for name in SPARE + COLUMNS if f"`{name.strip('`').lower()}`"
+                                        not in map(str.lower, self.columns)][-4:], 2)
         return self.pick(
-            f"ADD{word}{self.maybe(0.1, 'IF NOT EXISTS')} {fresh} {self.definition()}{place}",
+            f"ADD{word} {fresh} {self.definition()}{place}",
+            f"ADD{word} IF NOT EXISTS {self.pick(*COLUMNS)} {self.definition()}{place}",
             f"ADD{word} {fresh} INT{place}",
-            f"ADD ({fresh} {self.definition()}, {self.pick(*COLUMNS)} INT)",
+            f"ADD ({fresh} {self.definition()}, {other} INT)",
             f"DROP{word}{self.maybe(0.1, 'IF EXISTS')} {self.column()}",
             f"MODIFY{word} {self.column()} {self.definition()}{place}",
-            f"CHANGE{word} {self.column()} {fresh} {self.definition()}{place}",
+            f"CHANGE{word} {self.column()} {self.pick(*COLUMNS)} {self.definition()}{place}",
             f"RENAME COLUMN {self.column()} TO {fresh}",
             f"ALTER{word} {self.column()} {self.pick('SET DEFAULT 1', 'DROP DEFAULT', 'SET INVISIBLE')}",
             f"ADD {self.constraint()}",
