@@ -219,18 +219,21 @@ std::uint64_t settle_prefixes(const Table& table, Key& key, std::uint32_t most_b
 }
 
 // The order in which servers keep keys, which decides the one that stands in for a missing primary key.
-unsigned rank(const Table& table, const Key& key) {
+unsigned rank(const Table& table, const Key& key, ServerVersion version) {
   if (key.kind == KeyKind::primary) return 0;
-  if (key.kind != KeyKind::unique) return key.kind == KeyKind::fulltext ? 7 : 6;
-  if (key.hashed) return 5;
+  if (key.kind != KeyKind::unique) return key.kind == KeyKind::fulltext ? 11 : 10;
+  if (key.hashed) return 9;
   bool nullable = false;
   bool partial = false;
+  bool computed = false;
   for (const KeyPart& part : key.parts) {
     const std::optional<std::size_t> index = table.find_column(part.column);
     nullable |= !index || table.columns[*index].nullable;
     partial |= part.prefix_length != 0;
+    computed |=
+        !version.is_mariadb() && (!index || table.columns[*index].generated == Generated::virtual_column);
   }
-  return 1 + (nullable ? 2 : 0) + (partial ? 1 : 0);
+  return 1 + (nullable ? 4 : 0) + (partial ? 2 : 0) + (computed ? 1 : 0);
 }
 
 }  // namespace
@@ -269,8 +272,9 @@ void settle_keys(Table& table, ServerVersion version) {
     const bool too_long = settle_prefixes(table, key, most_bytes) > most_bytes;
     key.hashed = version.is_mariadb() && key.kind == KeyKind::unique && table.engine != "memory" &&
                  (key.hashed || too_long);
+    for (KeyPart& part : key.parts) part.descending &= !key.hashed;
   }
-  std::ranges::stable_sort(table.keys, {}, [&table](const Key& key) { return rank(table, key); });
+  std::ranges::stable_sort(table.keys, {}, [&](const Key& key) { return rank(table, key, version); });
 }
 
 void rename_table(Table& table, const TableName& name) {

@@ -197,7 +197,7 @@ bool parse_type(Tokens& tokens, ColumnDefinition& definition) {
   if (type.kind == json && tokens.session().version.is_mariadb()) {
     type.kind = long_string;
     type.length = 4;
-    definition.charset = {.charset = utf8mb4_charset(), .binary_collation = true};
+    definition.charset = {.charset = utf8mb4_charset(), .collation = "utf8mb4_bin"};
     definition.own_check = fmt::format("json_valid({})", quote_name(definition.column.name));
   }
   return serial;

@@ -125,7 +125,9 @@ SqlError ScriptText::locate(const SqlError& error) const {
                                lower.find("://") != std::string::npos;
   const std::string context =
       may_hold_secret || first == end ? "" : ", in: " + sql.substr(first, end - first);
-  return SqlError{fmt::format("{}:{}:{}: {}{}", file, line_at(offset), at, error.what(), context)};
+  const std::string_view hint =
+      sql.find(no_break_space, line_start) < end ? " (this line has a no-break space)" : "";
+  return SqlError{fmt::format("{}:{}:{}: {}{}{}", file, line_at(offset), at, error.what(), hint, context)};
 }
 
 void ScriptReader::read_header(const std::string& comment) {

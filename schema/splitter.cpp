@@ -97,7 +97,13 @@ bool Splitter::at_line_comment(bool anywhere) {
 }
 
 void Splitter::take_line_comment(ScriptText& text) {
-  const std::string comment{trimmed(take_line(), "-# \t\r")};
+  std::string line;
+  for (const char c : take_line()) {
+    line += c;
+    if (line.ends_with(no_break_space))
+      line.replace(line.size() - no_break_space.size(), no_break_space.size(), " ");
+  }
+  const std::string comment{trimmed(line, "-# \t\r")};
   const std::string lower = to_lower(comment);
   if (lower.starts_with("changeset ")) {
     constexpr std::string_view label = "enddelimiter:";

@@ -35,6 +35,8 @@ namespace rowcast::schema {
   return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
 }
 
+inline constexpr std::string_view no_break_space = "\xC2\xA0";  // what pasting from a web page leaves
+
 // x'00ff'
 [[nodiscard]] std::string quote_bytes(std::string_view bytes);
 

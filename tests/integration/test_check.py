@@ -120,19 +120,19 @@ def test_threshold_and_table_hazards(check, write):
 
 def test_example_migration(check):
     steps = check("--migration", EXAMPLE, WIDEN)["steps"]
-    assert [Path(step["file"]).name.split("_")[0] for step in steps] == ["V1", "V2", "V3", "V10"]
+    assert [Path(step["file"]).name.split("_")[0] for step in steps] == ["V1", "V2", "V3", "V10", "V11"]
     assert steps[1]["replica_first"] == {"safe": True, "mode": "ALL_NON_LOSSY", "needs_ddl_skipped": False}
     assert not steps[1]["source_first"]["safe"]
     assert steps[2]["source_first"]["safe"]
-    assert steps[3]["replica_first"] == {"safe": True, "mode": "ALL_NON_LOSSY", "needs_ddl_skipped": True}
+    assert steps[3]["replica_first"] == {"safe": True, "mode": "", "needs_ddl_skipped": True}
 
     last = ["--migration", EXAMPLE, WIDEN, "--since=V10", "--rollout=replica-first"]
     [failing] = [finding for finding in check(*last, code=1)["findings"] if finding["fails"]]
-    assert (failing["rule"], failing["line"]) == ("replayed-ddl", 4)
+    assert (failing["rule"], Path(failing["file"]).name, failing["line"]) == (
+        "replayed-ddl", "V10__add_currency.sql", 2)
     check(*last, "--ddl=skip")
     native = check(*last, "--ddl=skip", "--for=mysql", code=1)["findings"]
-    assert (native[0]["column"], native[0]["line"], native[0]["example"], native[0]["stored"]) == (
-        "id", 3, "4294967295", "0")
+    assert brief(finding for finding in native if finding["fails"]) == "shifted:refuses type:corrupts merged-keys:stops"
 
 
 def test_the_manual_shows_what_the_program_prints(rowcast):
@@ -208,6 +208,7 @@ def test_files_as_people_save_them(check, write, variant):
     (SCHEMA + "\nALTER TABLE bücher\n  FROBNICATE x;", "s.sql:8:3: expected a clause of ALTER TABLE, found FROBNICATE"),
     (SCHEMA + "CREATE USER u IDENTIFIED BY 'secret", "s.sql:6:29: this quotation mark is never closed"),
     ("SET NAMES utf8\n" + SCHEMA + "CREATE TABLE u (a INT)", "s.sql:2:1: expected a semicolon"),
+    (SCHEMA.replace("id int", "id\xa0int"), "(this line has a no-break space)"),
     ("-- nothing", "the source has no tables"),
 ])
 def test_bad_files_name_cause_and_place(rowcast, write, text, message):

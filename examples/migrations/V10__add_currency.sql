@@ -1,0 +1,2 @@
+ALTER TABLE orders
+  ADD currency CHAR(3) NOT NULL DEFAULT 'EUR' AFTER total;

@@ -1,4 +1,0 @@
--- The ids will pass 2^32 next year.
-ALTER TABLE orders
-  MODIFY id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT,
-  ADD currency CHAR(3) NOT NULL DEFAULT 'EUR' AFTER total;
