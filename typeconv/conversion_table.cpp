@@ -20,6 +20,11 @@ bool finds_row(const schema::Table& table, const schema::Column& column) {
 
 }  // namespace
 
+bool matches_on_hashes(const schema::Table& table, schema::ServerVersion version) {
+  return version.is_mariadb() && table.row_key() == nullptr && !table.columns.empty() &&
+         table.columns.back().role == schema::ColumnRole::index_helper;
+}
+
 std::vector<std::size_t> columns_in(std::string_view expression, const schema::Table& table) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
@@ -61,10 +66,33 @@ ConversionTable::ConversionTable(const SourceTable& source, const schema::Table&
       keeps_bytes_ = false;
     }
   }
+  if (matches_on_hashes(replica, target.version)) carry_hashes(source, paired);
   for (std::size_t column = 0; column < source.columns.size(); ++column) {
     if (!paired[column] && !is_index_helper(source.columns[column])) dropped_.push_back(column);
   }
   if (steps_.size() != source.columns.size()) keeps_bytes_ = false;
+}
+
+// No SQL reads or computes such a hash, so only the source's own will do.
+void ConversionTable::carry_hashes(const SourceTable& source, std::vector<bool>& paired) {
+  std::size_t partner = source.columns.size();
+  for (std::size_t column = columns_.size() - 1;
+       replica_.columns[column].role == schema::ColumnRole::index_helper; --column) {
+    const bool has_hash = partner-- > 0 && source.may_log_helpers &&
+                          (pairing_[column] == partner || is_index_helper(source.columns[partner]));
+    const auto converts_text = [&](const Step& step) {
+      return step.converter && replica_.columns[step.column].type.is_string();
+    };
+    if (!has_hash || std::ranges::any_of(steps_, converts_text)) {
+      throw Refusal{
+          "the replica's table has no key but a long unique index, and the log lacks the hashes that find "
+          "its rows",
+          "give the replica's table a primary key"};
+    }
+    paired[partner] = true;
+    steps_.push_back({.source = partner, .column = column});
+    if (partner != column) keeps_bytes_ = false;
+  }
 }
 
 // The source's value of a generated column serves only if the replica would compute the same.

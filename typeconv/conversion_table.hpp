@@ -72,6 +72,7 @@ class ConversionTable {
 
   void add_step(const SourceColumn& source, std::size_t column, const AssumedType& assumed,
                 const Target& target);
+  void carry_hashes(const SourceTable& source, std::vector<bool>& paired);
   void unpair_computed_columns(const SourceTable& source);
   void lose(const Step& step, Loss loss, Cell original, ImageRole role, ConvertedRow& row) const;
 
@@ -85,6 +86,9 @@ class ConversionTable {
   bool keeps_bytes_ = true;
   bool tests_values_ = false;
 };
+
+// MariaDB finds a keyless row by all of its columns, the hidden hashes of long unique indexes among them.
+[[nodiscard]] bool matches_on_hashes(const schema::Table& table, schema::ServerVersion version);
 
 // The columns that an expression from a server names.
 [[nodiscard]] std::vector<std::size_t> columns_in(std::string_view expression, const schema::Table& table);

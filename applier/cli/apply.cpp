@@ -45,6 +45,8 @@ Syntax syntax() {
           {"skip-position", repeated, "FILE:OFFSET", "pass over the transaction that starts here"},
           {"skip-gtids", one, "GTIDS", "pass over these transactions"},
           {"workers", one, "N", "sessions that write at once (default: by this machine's cores, 2 to 8)"},
+          {"plain", nothing, "",
+           "apply one transaction at a time, unmerged: slow, but the replica passes through every state"},
           {"memory", one, "SIZE", "the most memory to use (default: 1G)"},
           {"writer", one, "events", "how rows are sent: as row events, in BINLOG statements"},
           {"channel", one, "NAME", "the name that the position is kept under (default: default)"},
@@ -74,6 +76,7 @@ void read_servers(const Options& options, run::Job& job) {
 run::Job read_job(const Options& options) {
   run::Job job;
   job.dry_run = options.has("dry-run");
+  job.plain = options.has("plain");
   job.range = read_range(options);
   if (options.has("slave-type-conversions"))
     job.policy = typeconv::parse_policy(options.text("slave-type-conversions"));
@@ -85,6 +88,13 @@ run::Job read_job(const Options& options) {
   job.loss_log = options.text("loss-log");
   job.ddl = static_cast<run::DdlMode>(options.choice("ddl", {"apply", "skip", "stop"}));
   job.skip_positions = options.all("skip-position");
+  for (const std::string& position : job.skip_positions) {
+    const std::size_t colon = position.rfind(':');
+    if (colon == std::string::npos ||
+        position.find_first_not_of("0123456789", colon + 1) != std::string::npos) {
+      throw Failure{fmt::format("--skip-position takes FILE:OFFSET, not '{}'", position)};
+    }
+  }
   job.skip_gtids = log::GtidSet::parse(options.text("skip-gtids"));
   job.workers = options.number("workers", 1, most_workers)
                     .value_or(std::clamp(std::thread::hardware_concurrency(), 2U, 8U));

@@ -49,8 +49,10 @@ bool ChangeReader::open_next_event(Arena& arena) {
     events_ = batch_->events_of({index, index + 1});
     spooled_ = transaction_->spool != nullptr;
     spool_offset_ = 0;
+    deleted_rows_.clear();
   }
   event_ = &events_.front();
+  if (event_->kind != ChangeKind::erase || !event_->logs_cascades) deleted_rows_.clear();
   events_ = events_.subspan(1);
   change_.binding = batch_->bindings[transaction_->first_binding + event_->table];
   change_.place = &transaction_->place;
@@ -61,10 +63,21 @@ bool ChangeReader::open_next_event(Arena& arena) {
   return true;
 }
 
+// Where rows point at each other in a ring, MySQL 9.6 logs the delete of the one that it started from twice.
+bool ChangeReader::next_row() {
+  const ReplicaTable& table = *change_.binding->replica;
+  const bool may_repeat =
+      event_->logs_cascades && event_->kind == ChangeKind::erase && table.stays_in_order && table.has_key();
+  while (cursor_.next()) {
+    if (!may_repeat || deleted_rows_.emplace(cursor_.before_image()).second) return true;
+  }
+  return false;
+}
+
 const Change* ChangeReader::next(Arena& arena, bool pause) {
   if (pause && !spooled_) return nullptr;
   try {
-    while (!in_event_ || !cursor_.next()) {
+    while (!in_event_ || !next_row()) {
       in_event_ = false;
       if (pause && events_.empty()) return nullptr;
       at_end_ = !open_next_event(arena);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "plan/batch.hpp"
 #include "plan/image.hpp"
@@ -45,6 +46,7 @@ class ChangeReader {
 
  private:
   bool open_next_event(Arena& arena);
+  bool next_row();
   void convert(Arena& arena);
   void resolve_diffs(Arena& arena);
   void refuse_mismatched_cascade() const;
@@ -64,6 +66,7 @@ class ChangeReader {
   std::vector<log::RowsEvent> spooled_events_;
 
   log::RowCursor cursor_;
+  std::set<std::string, std::less<>> deleted_rows_;
   Change change_;
   CellRow resolved_;
   std::vector<std::pair<std::size_t, Cell>> kept_diffs_;

@@ -41,9 +41,12 @@ void add_with_inputs(const Table& table, const Columns& columns, Columns& all) {
 std::string encode_table_map(const Table& table, std::size_t count) {
   typeconv::Buffer codes;
   typeconv::Buffer metadata;
+  std::string dimensions;
   std::string nullable(typeconv::bitmap_bytes(count), '\0');
   for (std::size_t column = 0; column < count; ++column) {
     write_log_type(typeconv::log_type_of(table.columns[column].type), codes, metadata);
+    if (table.columns[column].type.kind == schema::TypeKind::vector)
+      dimensions += packed_count(table.columns[column].type.length);
     if (table.columns[column].nullable) typeconv::set_bit(nullable.data(), column);
   }
   std::string body;
@@ -54,7 +57,9 @@ std::string encode_table_map(const Table& table, std::size_t count) {
   body += typeconv::view(codes);
   body += packed_count(metadata.size());
   body += typeconv::view(metadata);
-  return body + nullable;
+  constexpr char dimensions_field = 13;  // the one optional field that a server insists on
+  return body + nullable +
+         (dimensions.empty() ? "" : dimensions_field + packed_count(dimensions.size()) + dimensions);
 }
 
 std::vector<TableId> sorted_ids(const std::set<schema::TableName>& names) {
@@ -83,8 +88,11 @@ ReplicaTable::ReplicaTable(Table table, std::string create_statement, const Fore
       server_takes_diffs{version.is_mysql_from(80003)},
       server_matches_part{!version.is_mariadb()} {
   const schema::TableName& name = definition.name;
-  for (const schema::Column& column : definition.columns) {
-    if (column.role == schema::ColumnRole::index_helper) break;
+  for (schema::Column& column : definition.columns) {
+    if (column.role == schema::ColumnRole::index_helper) {
+      if (!typeconv::matches_on_hashes(definition, version)) break;
+      column.type = {.length = 8, .is_unsigned = true};
+    }
     if (column.auto_increment) auto_increment = widths.size();
     if (column.generated != schema::Generated::no && column.role == schema::ColumnRole::user) {
       generated_columns.push_back(widths.size());
@@ -129,6 +137,7 @@ ReplicaTable::ReplicaTable(Table table, std::string create_statement, const Fore
   if (!in_cycle) reach.erase(name);
   cascade_reach = sorted_ids(reach);
   is_transactional = definition.is_transactional();
+  server_counts_rows = !definition.partitioned || version.is_mariadb() || version.is_mysql_from(80000);
   stays_in_order = in_cycle || definition.system_versioned;
 }
 

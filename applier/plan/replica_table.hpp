@@ -26,7 +26,7 @@ struct ReplicaTable {
   schema::Table definition;
   std::string fingerprint;  // what the server must still say of the table when a batch commits
   TableId id;
-  // One for each column that row events carry: all but the hidden index columns, which come last.
+  // One for each column that row events carry: as a rule not the hidden index columns, which come last.
   std::vector<typeconv::Width> widths;
   std::string table_map;  // the body of its table map event, from the database name on
 
@@ -47,6 +47,7 @@ struct ReplicaTable {
   bool server_generates = false;  // the server computes the generated columns that an image leaves out
   bool server_checks = false;     // the server tests CHECK constraints for row events
   bool server_takes_diffs = false;
+  bool server_counts_rows = true;    // in its handler counts; 5.7 does not for partitions
   bool server_matches_part = false;  // the server finds a keyless row by some of its columns
 
   [[nodiscard]] const schema::Column& column(std::size_t index) const { return definition.columns[index]; }

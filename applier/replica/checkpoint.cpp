@@ -1,6 +1,8 @@
 #include "replica/checkpoint.hpp"
 
+#include <map>
 #include <random>
+#include <set>
 #include <utility>
 
 #include "replica/encoding.hpp"
@@ -34,10 +36,6 @@ CREATE TABLE IF NOT EXISTS rowcast.state (
   content MEDIUMBLOB NOT NULL,
   PRIMARY KEY (channel, kind, name, part)
 ) ENGINE = InnoDB)";
-
-bool is_missing(const client::ServerError& error) {
-  return error.code() == code::no_such_table || error.code() == code::no_such_database;
-}
 
 std::string_view to_string(Intent::Kind kind) {
   return kind == Intent::Kind::statement ? "statement" : "non-transactional";
@@ -102,16 +100,30 @@ Stored read_stored(client::Connection& replica, const std::string& channel) {
   return stored;
 }
 
-Checkpoint::Checkpoint(client::Connection& control, std::string channel) : channel_{std::move(channel)} {
+Lease::Lease() {
   std::random_device entropy;
-  lease_ = fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
+  token = fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
+}
+
+Checkpoint::Checkpoint(client::Connection& control, std::string channel, Lease& lease)
+    : channel_{std::move(channel)}, lease_{lease.token} {
   const std::string lock = schema::quote_text("rowcast:" + channel_);
-  if (control.query(fmt::format("SELECT GET_LOCK({}, {})", lock, lease_wait_seconds)).at(0).at(0) != "1") {
-    throw Failure{
-        fmt::format("another rowcast is applying channel '{}' to this replica, on connection {}", channel_,
-                    control.query(fmt::format("SELECT IS_USED_LOCK({})", lock)).at(0).at(0).value_or("?")),
-        "let it finish or end it; a second source needs its own --channel"};
+  while (control.query(fmt::format("SELECT GET_LOCK({}, {})", lock, lease_wait_seconds)).at(0).at(0) != "1") {
+    const std::optional<std::string> holder =
+        control.query(fmt::format("SELECT IS_USED_LOCK({})", lock)).at(0).at(0);
+    if (!holder) continue;
+    // After a broken link, the server can go on believing in this process's earlier session.
+    const bool is_own =
+        holder == lease.session &&
+        !control.query(fmt::format("SELECT 1 FROM rowcast.checkpoint WHERE lease = '{}'", lease_)).empty();
+    if (!is_own) {
+      throw Failure{fmt::format("another rowcast is applying channel '{}' to this replica, on connection {}",
+                                channel_, *holder),
+                    "let it finish or end it; a second source needs its own --channel"};
+    }
+    control.execute("KILL " + std::exchange(lease.session, {}));
   }
+  lease.session = std::to_string(control.id());
 
   // This waits for the row lock of a dead process's last commit, so what is read afterwards is final.
   const std::string take = fmt::format(
@@ -168,7 +180,17 @@ void Checkpoint::write(client::Connection& session, std::span<const plan::StateW
     sql += sql.empty() ? statement : "; " + statement;
     if (sql.size() >= part_bytes) session.execute_all(std::exchange(sql, {}));
   };
+  // Only an entry's last write counts, and an XA transaction that has also ended was never there to delete.
+  std::map<std::pair<std::string_view, std::string_view>, const plan::StateWrite*> latest;
+  std::set<std::string_view> ended;  // stored by an earlier commit; its name can be used again
   for (const plan::StateWrite& entry : writes) {
+    const auto [known, is_new] = latest.insert_or_assign({entry.kind, entry.name}, &entry);
+    if (entry.kind == plan::prepared_kind && !entry.spool && !is_new && !ended.contains(entry.name))
+      latest.erase(known);
+    if (entry.kind == plan::prepared_kind && !entry.spool && is_new) ended.insert(entry.name);
+  }
+  for (const auto& [key, last] : latest) {
+    const plan::StateWrite& entry = *last;
     const std::string channel = hex_literal(channel_);
     const std::string kind = hex_literal(entry.kind);
     const std::string name = hex_literal(entry.name);

@@ -17,7 +17,7 @@ struct Intent {
   enum class Kind : std::uint8_t { statement, non_transactional };
   Kind kind;
   std::string place;
-  std::string detail;  // a digest of the definitions before a statement, or the table's name
+  std::string detail;  // digests of the definitions before and after a statement, or the table's name
 };
 
 struct Stored {
@@ -29,11 +29,18 @@ struct Stored {
 // Reads without writing or locking anything. A replica that rowcast has never written to gives nothing.
 [[nodiscard]] Stored read_stored(client::Connection& replica, const std::string& channel);
 
+// Who this process is to the replica, across its connections.
+struct Lease {
+  Lease();
+  std::string token;
+  std::string session;  // the one that last held the channel's lock
+};
+
 // The right to advance one channel. It lasts as long as the connection that took it.
 class Checkpoint {
  public:
   // Creates the database where needed. Throws Failure if another process holds the channel.
-  Checkpoint(client::Connection& control, std::string channel);
+  Checkpoint(client::Connection& control, std::string channel, Lease& lease);
 
   [[nodiscard]] const std::string& channel() const { return channel_; }
 
@@ -43,6 +50,8 @@ class Checkpoint {
   void advance(client::Connection& session, const log::Progress& progress,
                std::span<const plan::StateWrite> writes) const;
   void committed() { ++sequence_; }
+
+  void require_held(client::Connection& session) const { update(session, "lease = lease"); }
 
   // Commits by itself.
   void set_intent(client::Connection& session, const std::optional<Intent>& intent) const;

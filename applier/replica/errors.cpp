@@ -42,10 +42,16 @@ std::string_view advise(unsigned number) {
   if (number == code::row_is_referenced || number == code::no_parent_row) {
     return "repair the replica's rows or drop its foreign key, and run again";
   }
+  if (number == code::gtid_unsafe_engines)
+    return "make the replica's table InnoDB, or turn its enforce_gtid_consistency off";
   return "change the replica so that it takes the row, and run again";
 }
 
 }  // namespace
+
+bool is_missing(const client::ServerError& error) {
+  return error.code() == code::no_such_table || error.code() == code::no_such_database;
+}
 
 bool is_lock_conflict(const client::ServerError& error) {
   return error.code() == code::lock_wait_timeout || error.code() == code::deadlock;

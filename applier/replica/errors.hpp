@@ -19,9 +19,11 @@ constexpr unsigned privilege_needed = 1227;
 constexpr unsigned option_prevents = 1290;
 constexpr unsigned row_is_referenced = 1451;
 constexpr unsigned no_parent_row = 1452;
+constexpr unsigned gtid_unsafe_engines = 1785;
 constexpr unsigned read_only_mode = 1836;
 }  // namespace code
 
+[[nodiscard]] bool is_missing(const client::ServerError& error);  // a table or its database
 [[nodiscard]] bool is_lock_conflict(const client::ServerError& error);
 // Whether the fault lies with the server, the account or the link, so that other rows would fare no better.
 [[nodiscard]] bool is_about_server(const client::ServerError& error);

@@ -105,9 +105,12 @@ std::size_t EventStatement::length_with(const Operation& operation) const {
   return (maps_.size() + events_.size() + added) / 3 * 4;
 }
 
-// The server takes the foreign key flag from a statement's first event.
+// The server takes the foreign key flag from a statement's first event, and with GTIDs refuses a mix of
+// engines.
 bool EventStatement::can_take(const Operation& operation) const {
-  return rows_ == 0 || (operation.foreign_key_checks == foreign_key_checks_ && tables_.size() < most_tables);
+  return rows_ == 0 ||
+         (operation.foreign_key_checks == foreign_key_checks_ &&
+          operation.table().is_transactional == table_->is_transactional && tables_.size() < most_tables);
 }
 
 bool EventStatement::continues_event(const Operation& operation) const {

@@ -55,7 +55,9 @@ std::string row_condition(const ReplicaTable& table, plan::Cells row, schema::Se
   }
   for (std::size_t index = 0; index < row.size(); ++index) {
     const schema::Column& column = table.column(index);
-    if (!row[index].present() || column.generated != schema::Generated::no) continue;
+    if (!row[index].present() || column.generated != schema::Generated::no ||
+        column.role == schema::ColumnRole::index_helper)
+      continue;
     const std::string name = quote_name(column.name);
     const std::string literal = sql_literal(column, row[index], version);
     if (column.type.kind != TypeKind::geometry) terms.push_back(fmt::format("{} <=> {}", name, literal));

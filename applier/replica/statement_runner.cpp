@@ -9,6 +9,7 @@
 #include "replica/encoding.hpp"
 #include "replica/errors.hpp"
 #include "replica/settings.hpp"
+#include "schema/server_catalog.hpp"
 
 namespace rowcast::replica {
 namespace {
@@ -26,16 +27,29 @@ bool says_already_done(unsigned code) {
   return std::ranges::find(codes, code) != codes.end();
 }
 
-// Whether it can move rows and yet leave every definition as it was, so that a second run would move them
-// back.
-bool may_swap_rows(const log::LoggedStatement& logged, const schema::Statement& statement) {
-  const std::vector<schema::RenamedTable>& renames = statement.renamed_tables();
-  const auto is_refilled = [&](const schema::RenamedTable& rename) {
-    return std::ranges::find(renames, rename.from, &schema::RenamedTable::to) != renames.end();
+// Whether it can move values and yet leave every definition as it was, so that a second run would move them
+// again.
+bool may_shift_values(const log::LoggedStatement& logged, const schema::Statement& statement) {
+  const auto moves = [](const auto& renames) {
+    return std::ranges::any_of(renames, [](const auto& rename) { return !(rename.from == rename.to); });
   };
-  return (renames.size() > 1 && std::ranges::all_of(renames, is_refilled)) ||
-         (statement.kind() == StatementKind::alter_table && statement.tables().size() > 1 &&
-          mentions(logged.sql, "EXCHANGE"));
+  return moves(statement.renamed_tables()) || moves(statement.renamed_columns()) ||
+         (statement.kind() == StatementKind::alter_table && mentions(logged.sql, "EXCHANGE"));
+}
+
+// As much of the statement's tables as can be foretold for any flavor.
+std::string outline(const schema::Statement& statement, const schema::Catalog& catalog) {
+  std::string text;
+  for (const schema::TableName& name : statement.tables()) {
+    const schema::Table* table = catalog.find(name);
+    text += table != nullptr ? fmt::format("\n{} {}", table->keys.size(), table->foreign_keys.size()) : "\n";
+    for (std::size_t index = 0; table != nullptr && index < table->columns.size(); ++index) {
+      const schema::Column& column = table->columns[index];
+      if (column.role == schema::ColumnRole::user)
+        text += schema::quote_name(column.name) + to_sql(column.type);
+    }
+  }
+  return digest(text);
 }
 
 }  // namespace
@@ -83,43 +97,49 @@ void StatementRunner::use(const std::string& database) {
   }
 }
 
-std::string StatementRunner::describe_objects(const schema::Statement& statement) {
+std::string StatementRunner::exact_digest(const schema::Statement& statement) {
   std::string definitions;
-  for (const schema::TableName& table : statement.tables()) {
-    try {
-      definitions += fingerprint_of(control_.query(fingerprint_query(table)));
-    } catch (const client::ServerError& error) {
-      if (error.code() != code::no_such_table && error.code() != code::no_such_database) throw;
-    }
-    definitions += '\0';
-  }
+  for (const schema::TableName& table : statement.tables())
+    definitions += read_fingerprint(control_, table) + '\0';
   return digest(definitions);
 }
 
-bool StatementRunner::has_run(const schema::Statement& statement, const log::Place& place) {
-  return intent_ && intent_->place == to_string(place) &&
-         (intent_->detail == done || intent_->detail != describe_objects(statement));
+std::string StatementRunner::present_outline(const schema::Statement& statement) {
+  schema::Catalog catalog;
+  for (const schema::TableName& name : statement.tables()) {
+    if (std::optional<schema::Table> table = schema::read_table(control_, name))
+      catalog.tables[name] = std::move(*table);
+  }
+  return outline(statement, catalog);
+}
+
+bool StatementRunner::has_run(const log::LoggedStatement& logged, const schema::Statement& statement,
+                              const log::Place& place) {
+  if (!intent_ || intent_->place != to_string(place)) return false;
+  if (intent_->detail == done) return true;
+  const bool is_as_before = intent_->detail.starts_with(exact_digest(statement));
+  const bool is_as_expected = intent_->detail.ends_with(present_outline(statement));
+  if (is_as_before && !(is_as_expected && may_shift_values(logged, statement))) return false;
+  if (!is_as_before && is_as_expected) return true;
+  throw Stop{fmt::format("at {}: an earlier run died during this statement, and the definitions do not tell "
+                         "whether it ran: {}",
+                         to_string(place), excerpt(logged, statement.kind())),
+             fmt::format("look at the table. If it ran, UPDATE rowcast.checkpoint SET intent_detail = '{}' "
+                         "WHERE channel = {}; "
+                         "if not, set intent = NULL there. Then run again",
+                         done, schema::quote_text(checkpoint_.channel()))};
 }
 
 void StatementRunner::run(const log::LoggedStatement& logged, const schema::Statement& statement,
-                          const log::Place& place) {
+                          const log::Place& place, const std::optional<schema::Catalog>& expected) {
   const bool may_have_run = intent_ && intent_->place == to_string(place);
-  const bool swaps = may_swap_rows(logged, statement);
   const std::string text = excerpt(logged, statement.kind());
-  if (may_have_run && swaps) {
-    throw Stop{
-        fmt::format("at {}: a run died during a statement that leaves no trace in the definitions: {}",
-                    to_string(place), text),
-        fmt::format(
-            "see from the rows whether it ran. If so, UPDATE rowcast.checkpoint SET intent_detail = '{}' "
-            "WHERE channel = {}; if not, set intent = NULL there. Then run again",
-            done, schema::quote_text(checkpoint_.channel()))};
-  }
   intent_.reset();
   use(logged.context.database);
   session_->execute(logged.session_settings(control_.version()));
-  checkpoint_.set_intent(control_,
-                         Intent{Intent::Kind::statement, to_string(place), describe_objects(statement)});
+  checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place),
+                                          fmt::format("{} {}", exact_digest(statement),
+                                                      expected ? outline(statement, *expected) : "")});
   try {
     session_->execute(logged.sql);
   } catch (const client::ServerError& error) {
@@ -138,8 +158,7 @@ void StatementRunner::run(const log::LoggedStatement& logged, const schema::Stat
                           "add --skip-position {}:{}",
                           place.file->name, place.start)};
   }
-  if (swaps)
-    checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place), std::string{done}});
+  checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place), std::string{done}});
 }
 
 }  // namespace rowcast::replica

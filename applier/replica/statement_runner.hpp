@@ -15,15 +15,19 @@ class StatementRunner {
   StatementRunner(client::Endpoint endpoint, client::Connection& control, const Checkpoint& checkpoint,
                   std::optional<Intent> intent);
 
-  // Whether an earlier run got as far as running the statement at this place.
-  [[nodiscard]] bool has_run(const schema::Statement& statement, const log::Place& place);
-  // Nothing else may be writing. Throws Stop if the replica refuses.
-  void run(const log::LoggedStatement& logged, const schema::Statement& statement, const log::Place& place);
+  // Whether an earlier run got as far as running the statement at this place. Throws Stop if nothing tells.
+  [[nodiscard]] bool has_run(const log::LoggedStatement& logged, const schema::Statement& statement,
+                             const log::Place& place);
+  // Nothing else may be writing. `expected` has the statement's tables as it should leave them. Throws Stop
+  // if the replica refuses.
+  void run(const log::LoggedStatement& logged, const schema::Statement& statement, const log::Place& place,
+           const std::optional<schema::Catalog>& expected);
 
  private:
   void open_session();
   void use(const std::string& database);
-  [[nodiscard]] std::string describe_objects(const schema::Statement& statement);
+  [[nodiscard]] std::string exact_digest(const schema::Statement& statement);
+  [[nodiscard]] std::string present_outline(const schema::Statement& statement);
 
   client::Endpoint endpoint_;
   client::Connection& control_;

@@ -52,15 +52,22 @@ Writer::Writer(const client::Endpoint& endpoint, const Settings& settings, Watch
       watch_{std::move(watch)},
       statement_{settings.server_id} {
   // READ COMMITTED takes no gap locks, which would make lanes wait for each other's neighbouring rows.
-  const std::string_view flavor_settings =
-      replica_.version().is_mariadb()
-          ? "binlog_annotate_row_events = 0, max_statement_time = 0"
-          : "gtid_next = AUTOMATIC, rbr_exec_mode = STRICT, max_execution_time = 0";
+  const bool mariadb = replica_.version().is_mariadb();
   try {
-    replica_.execute_all(fmt::format("{}; SET {}; SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-                                     statement_.format_description(), flavor_settings));
+    replica_.execute_all(fmt::format(
+        "{}; SET {}; SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", statement_.format_description(),
+        mariadb ? "max_statement_time = 0"
+                : "gtid_next = AUTOMATIC, rbr_exec_mode = STRICT, max_execution_time = 0"));
   } catch (const client::ServerError& error) {
     throw with_advice(error, "the replica takes no row events from this account");
+  }
+  // Else the replica logs the base64 text beside the rows: a waste, but not worth a privilege to avoid.
+  try {
+    if (settings.logs_statements)
+      replica_.execute(mariadb ? "SET binlog_annotate_row_events = 0"
+                               : "SET binlog_rows_query_log_events = 0");
+  } catch (const client::ServerError& error) {
+    if (error.code() != code::privilege_needed) throw;
   }
 }
 
@@ -153,7 +160,8 @@ void Writer::write(const Operation& operation) {
     }
   }
   statement_.add(operation);
-  if (expected_) ++expected_->at(static_cast<std::size_t>(operation.kind));
+  if (expected_ && operation.table().server_counts_rows)
+    ++expected_->at(static_cast<std::size_t>(operation.kind));
 }
 
 void Writer::flush() {
@@ -201,7 +209,7 @@ void Writer::confirm(std::span<const plan::ReplicaTable* const> tables) {
   try {
     replies = replica_.execute_all(sql);
   } catch (const client::ServerError& error) {
-    if (error.code() != code::no_such_table && error.code() != code::no_such_database) throw;
+    if (!is_missing(error)) throw;
     throw DefinitionChanged{tables.front()->definition.name};
   }
   for (std::size_t index = 0; index < tables.size(); ++index) {

@@ -66,10 +66,10 @@ void rehearse(const Job& job, LossLog& loss_log, Summary& summary) {
 
 // One connection's life: everything is read afresh, so this is also how a run recovers.
 void apply_from_checkpoint(const Job& job, const client::Endpoint& endpoint, client::Connection& control,
-                           LossLog& loss_log, Summary& summary) {
+                           replica::Lease& lease, LossLog& loss_log, Summary& summary) {
   const replica::Settings settings = replica::read_settings(control);
   replica::require_safe(settings);
-  replica::Checkpoint checkpoint{control, job.channel};
+  replica::Checkpoint checkpoint{control, job.channel, lease};
   const replica::Stored stored = replica::read_stored(control, job.channel);
   refuse_half_written(stored, job.channel);
   summary.progress = stored.progress;
@@ -79,7 +79,7 @@ void apply_from_checkpoint(const Job& job, const client::Endpoint& endpoint, cli
 
   // The lanes use the feeder's bindings, so they must end first.
   std::optional<Feeder> feeder;
-  Lanes lanes{{endpoint, settings, checkpoint, loss_log, summary}, Budget{job}, job.workers};
+  Lanes lanes{{endpoint, settings, checkpoint, loss_log, summary}, job};
   feeder.emplace(job, stored, catalog, policy_of(job, settings), lanes, &statements, summary).run(reader);
 }
 
@@ -99,13 +99,14 @@ void apply(const Job& job, Summary& summary) {
   const bool can_read_again = std::ranges::count(job.input.paths, "-") == 0;
   // A replica that cannot be reached at the start is more likely a mistake than an outage.
   std::optional<client::Connection> control{std::in_place, endpoint};
+  replica::Lease lease;
   std::chrono::milliseconds pause = first_pause;
   std::optional<std::chrono::steady_clock::time_point> failing_since;
   while (!interrupted()) {
     const std::uint64_t done_before = summary.tally.transactions;
     try {
       if (!control) control.emplace(endpoint);
-      return apply_from_checkpoint(job, endpoint, *control, loss_log, summary);
+      return apply_from_checkpoint(job, endpoint, *control, lease, loss_log, summary);
     } catch (const Failure& failure) {
       const auto now = std::chrono::steady_clock::now();
       if (!failing_since || summary.tally.transactions != done_before) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replica/checkpoint.hpp"
+#include "replica/errors.hpp"
 
 namespace rowcast::run {
 namespace {
@@ -25,18 +26,23 @@ std::optional<ReferenceAction> action_like(const schema::Table& child, const For
 }  // namespace
 
 const plan::Binding* Binder::bind(const std::shared_ptr<const log::TableMap>& map, const log::Place& place) {
-  if (const auto known = bindings_.find(map.get()); known != bindings_.end())
-    return known->second.binding.get();
-  std::unique_ptr<plan::Binding> binding;
+  if (const auto known = by_address_.find(map.get()); known != by_address_.end())
+    return known->second.binding;
+  if (map->table.name.database == replica::own_database) return nullptr;
+  const std::string key = map->logged + to_string(map->version);
+  auto known = bindings_.find(key);
   try {
-    if (map->table.name.database != replica::own_database) binding = make(map, place);
+    if (known == bindings_.end()) known = bindings_.emplace(key, make(map, place)).first;
   } catch (const typeconv::Refusal& refusal) {
+    if (replica_.is_stale(map->table.name)) throw replica::DefinitionChanged{map->table.name};
     throw Stop{plan::locate(place, map->table.name, refusal.what()), refusal.advice()};
   } catch (const typeconv::DamagedValue& damage) {
     throw Stop{plan::locate(place, map->table.name, damage.what())};
   }
-  tables_.insert(map->table.name);
-  return bindings_.emplace(map.get(), Entry{map, std::move(binding)}).first->second.binding.get();
+  // Each XA transaction brings table maps of its own.
+  if (by_address_.size() > 2 * bindings_.size()) by_address_.clear();
+  by_address_.emplace(map.get(), Entry{map, known->second.get()});
+  return known->second.get();
 }
 
 std::unique_ptr<plan::Binding> Binder::make(const std::shared_ptr<const log::TableMap>& map,
@@ -92,16 +98,17 @@ void Binder::compare_cascades(plan::Binding& binding, const log::Place& place) {
 
 void Binder::forget(const std::vector<schema::TableName>& tables) {
   // A binding also depends on the foreign keys of the source's children.
-  erase_if(bindings_, [&](const auto& entry) {
-    const plan::Binding* binding = entry.second.binding.get();
-    return binding == nullptr || !binding->cascade_mismatches.empty() ||
-           std::ranges::find(tables, binding->source.name) != tables.end();
+  std::erase_if(bindings_, [&](const auto& entry) {
+    const plan::Binding& binding = *entry.second;
+    return !binding.cascade_mismatches.empty() ||
+           std::ranges::find(tables, binding.source.name) != tables.end();
   });
+  by_address_.clear();
 }
 
 void Binder::forget_all() {
   bindings_.clear();
-  tables_.clear();
+  by_address_.clear();
 }
 
 }  // namespace rowcast::run

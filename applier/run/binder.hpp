@@ -21,8 +21,6 @@ class Binder {
   // Bindings last until they are forgotten, which must wait until no batch uses them.
   void forget(const std::vector<schema::TableName>& tables);
   void forget_all();
-  // Whether most are of table maps that the reader has let go of.
-  [[nodiscard]] bool is_overgrown() const { return bindings_.size() > 4 * tables_.size() + 1024; }
 
  private:
   std::unique_ptr<plan::Binding> make(const std::shared_ptr<const log::TableMap>& map,
@@ -33,13 +31,13 @@ class Binder {
   ReplicaCatalog& replica_;
   typeconv::Policy policy_;
   Summary& summary_;
-  // Each entry keeps its table map alive, so no other can have its address.
+  std::map<std::string, std::unique_ptr<plan::Binding>, std::less<>> bindings_;  // by the table map's bytes
+  // The quick way to them. Each entry keeps its table map alive, so no other can have its address.
   struct Entry {
     std::shared_ptr<const log::TableMap> map;
-    std::unique_ptr<plan::Binding> binding;
+    const plan::Binding* binding;
   };
-  boost::unordered_flat_map<const log::TableMap*, Entry> bindings_;
-  std::set<schema::TableName> tables_;
+  boost::unordered_flat_map<const log::TableMap*, Entry> by_address_;
 };
 
 }  // namespace rowcast::run

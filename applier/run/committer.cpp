@@ -77,14 +77,18 @@ void Committer::apply_one(const Batch& batch, Batch::Range range) {
       attempt(batch, range, Order::as_logged, rejection.sent_before());
     }
   } catch (const Stop&) {
-    writer_.confirm(batch.tables_of(range));  // the rows may only have been written for a table that is gone
+    // The rows are not to blame if the table was altered, or if another process has applied them.
+    writer_.confirm(batch.tables_of(range));
+    destination_.checkpoint.require_held(writer_.connection());
     throw;
   }
 }
 
 void Committer::apply_non_transactional(const Batch& batch, Batch::Range range,
                                         const schema::TableName& table) {
-  // Every value is converted once beforehand, so that a refusal leaves the table untouched.
+  // The definitions are confirmed and every value converted beforehand, so that a refusal leaves the table
+  // untouched.
+  writer_.confirm(batch.tables_of(range));
   planner_.open(batch, range, Order::as_logged);
   while (planner_.has_more()) planner_.plan_next();
 

@@ -25,18 +25,13 @@ std::string name_after(const schema::Statement& statement, const std::string& na
 
 }  // namespace
 
-void refuse_undoing(const schema::Statement& statement, const SourceCatalog& source, ReplicaCatalog& replica,
-                    const typeconv::Policy& policy, std::string_view skip_option) {
+void refuse_undoing(const schema::Statement& statement, const schema::Catalog& after,
+                    const SourceCatalog& source, ReplicaCatalog& replica, const typeconv::Policy& policy,
+                    std::string_view skip_option) {
   const StatementKind kind = statement.kind();
   if (kind != StatementKind::alter_table && kind != StatementKind::rename_table &&
       kind != StatementKind::create_table)
     return;
-  schema::Catalog after;
-  try {
-    after = replica.preview(statement);
-  } catch (const schema::SqlError&) {
-    return;  // the replica will refuse it too, in its own words
-  }
   const bool may_differ = policy.all_lossy || policy.all_non_lossy || policy.if_value_fits;
   const std::string advice =
       kind == StatementKind::rename_table

@@ -72,10 +72,6 @@ void Feeder::run(log::Reader& reader) {
 }
 
 void Feeder::take(const log::Progress& progress) {
-  if (binder_.is_overgrown()) {
-    submit_earlier();
-    binder_.forget_all();
-  }
   writes_.clear();
   const bool has_statement = transaction_.statement.has_value();
   if (is_skipped()) {
@@ -140,7 +136,7 @@ void Feeder::take_statement(const log::LoggedStatement& logged) {
           "--ddl is stop", fmt::format("run again with --ddl apply; or do what is needed by hand, and add {}",
                                        skip_option(place))};
     }
-    submit_earlier();
+    prepare_for(statement);
     // TRUNCATE is a change to rows, whatever its spelling.
     if (job_.ddl == DdlMode::apply || kind == StatementKind::truncate_table)
       return run_statement(logged, statement);
@@ -155,13 +151,24 @@ void Feeder::take_statement(const log::LoggedStatement& logged) {
   }
 }
 
+void Feeder::prepare_for(const schema::Statement& statement) {
+  submit_earlier();
+  if (std::ranges::any_of(statement.tables(),
+                          [&](const schema::TableName& name) { return replica_.is_stale(name); })) {
+    binder_.forget_all();
+    replica_.forget();
+  }
+}
+
 void Feeder::run_statement(const log::LoggedStatement& logged, const schema::Statement& statement) {
-  const bool has_run = statements_ != nullptr && statements_->has_run(statement, transaction_.place);
-  if (!has_run) refuse_undoing(statement, source_, replica_, policy_, skip_option(transaction_.place));
+  const bool has_run = statements_ != nullptr && statements_->has_run(logged, statement, transaction_.place);
+  const std::optional<schema::Catalog> expected = has_run ? std::nullopt : replica_.preview(statement);
+  if (expected)
+    refuse_undoing(statement, *expected, source_, replica_, policy_, skip_option(transaction_.place));
   source_.follow(
       statement, transaction_.place,
       {.find = [&](const schema::TableName& name) { return replica_.find(name); }, .has_run = has_run});
-  if (statements_ != nullptr && !has_run) statements_->run(logged, statement, transaction_.place);
+  if (statements_ != nullptr && !has_run) statements_->run(logged, statement, transaction_.place, expected);
   const bool reaches_further =
       statements_ != nullptr ? replica_.reload(statement) : replica_.simulate(statement);
   reaches_further ? binder_.forget_all() : binder_.forget(statement.tables());
@@ -179,7 +186,9 @@ void Feeder::follow(const schema::Statement& statement) {
 void Feeder::follow_skipped(const log::LoggedStatement& logged) {
   submit_earlier();
   try {
-    follow(logged.parse());
+    const schema::Statement statement = logged.parse();
+    prepare_for(statement);
+    follow(statement);
   } catch (const schema::SqlError&) {
     // Not being understood is one reason to skip it. A table map that no longer fits will stop the run.
     binder_.forget_all();
@@ -188,6 +197,7 @@ void Feeder::follow_skipped(const log::LoggedStatement& logged) {
 
 void Feeder::append(const log::Progress& progress) {
   plan::Batch& batch = *batch_;
+  if (batch.transactions.empty()) replica_.confirm_foreign_keys();
   const std::size_t first_binding = batch.bindings.size();
   try {
     for (const auto& table : transaction_.tables)
@@ -200,6 +210,7 @@ void Feeder::append(const log::Progress& progress) {
       {transaction_.place, batch.events.size(), first_binding, batch.writes.size(), transaction_.spool});
   batch.events.insert(batch.events.end(), transaction_.events.begin(), transaction_.events.end());
   if (transaction_.spool) batch.spooled_bytes += transaction_.spool->size();
+  for (const plan::StateWrite& write : writes_) batch.spooled_bytes += write.spool ? write.spool->size() : 0;
   std::ranges::move(writes_, std::back_inserter(batch.writes));
   source_.take_writes(batch.writes);
   if (batch.transactions.size() == 1) batch.first_progress = progress;

@@ -21,6 +21,7 @@ class Feeder {
   void take(const log::Progress& progress);
   [[nodiscard]] bool is_skipped() const;
   void take_statement(const log::LoggedStatement& logged);
+  void prepare_for(const schema::Statement& statement);
   void run_statement(const log::LoggedStatement& logged, const schema::Statement& statement);
   void follow(const schema::Statement& statement);
   void follow_skipped(const log::LoggedStatement& logged);

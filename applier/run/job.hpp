@@ -28,6 +28,7 @@ struct Job {
   std::string loss_log;
   std::size_t workers = 2;
   std::size_t memory_bytes = std::size_t{1} << 30U;
+  bool plain = false;
   bool dry_run = false;
 };
 

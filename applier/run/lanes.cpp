@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/interrupt.hpp"
 #include "replica/errors.hpp"
 
 namespace rowcast::run {
@@ -23,6 +24,7 @@ class Lanes::Lane {
       ticket_ = turns_.take();
       busy_time_ = {};
       run_batch(*ticket_->batch);
+      ++lanes_.destination_.summary.batches;
       lanes_.size_.committed(*ticket_->batch, busy_time_);
       turns_.finish(*ticket_);
     }
@@ -37,15 +39,18 @@ class Lanes::Lane {
   }
 
   void run_batch(const Batch& batch) {
-    Order retry = Order::merged;
-    if (plan_and_publish(batch)) {
+    Order retry = lanes_.order_;
+    const bool is_planned = plan_and_publish(batch);
+    if (is_planned) {
       try {
         send_early_then_late();
         return committer_.commit(batch, batch.whole());
       } catch (const Turns::Yield&) {
         committer_.writer().rollback();
       } catch (const client::ServerError& error) {
-        if (error.is_disconnect()) throw;
+        if (error.is_disconnect() ||
+            (interrupted() && !ran_ahead_ && error.code() == replica::code::lock_wait_timeout))
+          throw;
         committer_.writer().rollback();
       } catch (const Error&) {
         committer_.writer().rollback();
@@ -55,6 +60,7 @@ class Lanes::Lane {
     }
     turns_.await(*ticket_, false);
     turns_.clashed(*ticket_);
+    if (is_planned) ++lanes_.destination_.summary.replayed_batches;
     committer_.settle(batch, retry);
   }
 
@@ -63,7 +69,7 @@ class Lanes::Lane {
     plan::Planner& planner = committer_.planner();
     bool is_sound = non_transactional_table(batch, batch.whole()) == nullptr;
     try {
-      planner.open(batch, batch.whole(), Order::merged);
+      planner.open(batch, batch.whole(), lanes_.order_);
       if (is_sound) planner.plan_next();
     } catch (const Error&) {
       is_sound = false;
@@ -128,8 +134,13 @@ class Lanes::Lane {
   Turns::Clock::duration busy_time_{};
 };
 
-Lanes::Lanes(const Destination& destination, const Budget& budget, std::size_t count)
-    : destination_{destination}, budget_{budget}, count_{count}, turns_{count}, size_{budget.batch_bytes} {
+Lanes::Lanes(const Destination& destination, const Job& job)
+    : destination_{destination},
+      budget_{job},
+      order_{job.plain ? Order::as_logged : Order::merged},
+      count_{job.plain ? 1 : job.workers},
+      turns_{count_},
+      size_{budget_.batch_bytes} {
   // Connecting is the last thing that can go wrong before the first row, so the first lane does it here.
   const auto start = [this](std::shared_ptr<Lane> lane) {
     threads_.emplace_back([this, lane = std::move(lane)]() mutable {
@@ -145,7 +156,7 @@ Lanes::Lanes(const Destination& destination, const Budget& budget, std::size_t c
     });
   };
   start(std::make_shared<Lane>(*this));
-  while (threads_.size() < count) start(nullptr);
+  while (threads_.size() < count_) start(nullptr);
 }
 
 Lanes::~Lanes() { turns_.end(); }

@@ -13,11 +13,13 @@ namespace rowcast::run {
 // batch first sends what no earlier one in flight has a claim on, and the rest when its turn has come.
 class Lanes final : public Sink {
  public:
-  Lanes(const Destination& destination, const Budget& budget, std::size_t count);
+  Lanes(const Destination& destination, const Job& job);
   ~Lanes() override;
 
   [[nodiscard]] std::unique_ptr<plan::Batch> empty_batch() override;
-  [[nodiscard]] bool is_full(const plan::Batch& batch) const override { return size_.is_reached(batch); }
+  [[nodiscard]] bool is_full(const plan::Batch& batch) const override {
+    return order_ == plan::Order::as_logged || size_.is_reached(batch);
+  }
   void submit(std::unique_ptr<plan::Batch> batch) override;
   void drain() override { turns_.drain(); }
   void throw_if_stopped() override { turns_.throw_if_stopped(); }
@@ -27,6 +29,7 @@ class Lanes final : public Sink {
 
   Destination destination_;
   Budget budget_;
+  plan::Order order_;
   std::size_t count_;
   Turns turns_;
   BatchSize size_;

@@ -11,6 +11,9 @@
 namespace rowcast::run {
 
 using schema::TableName;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds least_confirmation_pause{1};
 
 ReplicaCatalog::ReplicaCatalog(client::Connection& server) : server_{&server}, catalog_{server.version()} {
   target_ = {server.version(),
@@ -26,19 +29,18 @@ ReplicaCatalog::ReplicaCatalog(schema::Catalog schema)
 const schema::Table* ReplicaCatalog::find(const TableName& name) {
   if (server_ != nullptr && !fingerprints_.contains(name)) {
     // The fingerprint comes first: if the table is altered in between, it is the one that is out of date.
-    std::string& fingerprint = fingerprints_[name];
-    try {
-      fingerprint = replica::fingerprint_of(server_->query(replica::fingerprint_query(name)));
-      if (std::optional<schema::Table> table = schema::read_table(*server_, name))
-        catalog_.tables[name] = std::move(*table);
-    } catch (const client::ServerError& error) {
-      if (error.code() != replica::code::no_such_table && error.code() != replica::code::no_such_database) {
-        throw replica::with_advice(error,
-                                   fmt::format("cannot read the definition of {}", schema::quote_name(name)));
-      }
+    const bool exists = !(fingerprints_[name] = replica::read_fingerprint(*server_, name)).empty();
+    if (std::optional<schema::Table> table = exists ? schema::read_table(*server_, name) : std::nullopt) {
+      catalog_.tables[name] = std::move(*table);
     }
   }
   return catalog_.find(name);
+}
+
+bool ReplicaCatalog::is_stale(const TableName& name) {
+  const auto known = fingerprints_.find(name);
+  return !is_simulated_ && known != fingerprints_.end() &&
+         known->second != replica::read_fingerprint(*server_, name);
 }
 
 void ReplicaCatalog::read_foreign_keys() {
@@ -47,6 +49,23 @@ void ReplicaCatalog::read_foreign_keys() {
   }
   graph_.emplace();
   for (const auto& [name, table] : catalog_.tables) graph_->set(table.name, table.foreign_keys);
+  next_confirmation_ = Clock::now() + least_confirmation_pause;
+}
+
+void ReplicaCatalog::confirm_foreign_keys() {
+  const Clock::time_point start = Clock::now();
+  if (server_ == nullptr || is_simulated_ || !graph_ || start < next_confirmation_) return;
+  std::vector<TableName> children = schema::read_child_tables(*server_);
+  for (const auto& [name, table] : catalog_.tables) {
+    if (!table.foreign_keys.empty() && std::ranges::find(children, table.name) == children.end())
+      children.push_back(name);
+  }
+  for (const TableName& child : children) {
+    if (!fingerprints_.contains(child) || is_stale(child)) throw replica::DefinitionChanged{child};
+  }
+  // On a server with very many tables this is slow, and is held to a fiftieth of the time.
+  next_confirmation_ =
+      start + std::max<Clock::duration>(least_confirmation_pause, 50 * (Clock::now() - start));
 }
 
 std::shared_ptr<const plan::ReplicaTable> ReplicaCatalog::table(const TableName& name) {
@@ -75,7 +94,7 @@ void ReplicaCatalog::load(const schema::Statement& statement) {
   }
 }
 
-schema::Catalog ReplicaCatalog::preview(const schema::Statement& statement) {
+std::optional<schema::Catalog> ReplicaCatalog::preview(const schema::Statement& statement) {
   load(statement);
   schema::Catalog scratch{catalog_.version, catalog_.database_collations};
   for (const TableName& name : statement.tables()) {
@@ -84,7 +103,11 @@ schema::Catalog ReplicaCatalog::preview(const schema::Statement& statement) {
   if (const schema::Table* like = statement.like() ? catalog_.find(statement.like().value()) : nullptr) {
     scratch.tables[like->name] = *like;
   }
-  statement.apply(scratch);
+  try {
+    statement.apply(scratch);
+  } catch (const schema::SqlError&) {
+    return std::nullopt;  // the replica will refuse it in its own words
+  }
   return scratch;
 }
 
@@ -112,7 +135,7 @@ bool ReplicaCatalog::update_foreign_keys(const schema::Statement& statement) {
 
 bool ReplicaCatalog::reload(const schema::Statement& statement) {
   if (reaches_further(statement)) {
-    *this = ReplicaCatalog{*server_};
+    forget();
     return true;
   }
   for (const TableName& name : statement.tables()) {
@@ -125,6 +148,7 @@ bool ReplicaCatalog::reload(const schema::Statement& statement) {
 bool ReplicaCatalog::simulate(const schema::Statement& statement) {
   load(statement);
   if (!graph_) read_foreign_keys();
+  is_simulated_ = true;
   const bool further = reaches_further(statement);
   statement.apply(catalog_);
   if (!further) return update_foreign_keys(statement);

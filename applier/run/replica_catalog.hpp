@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <set>
@@ -22,8 +23,15 @@ class ReplicaCatalog {
   // Throws typeconv::Refusal for a missing table, and Failure for one that the account may not see.
   [[nodiscard]] std::shared_ptr<const plan::ReplicaTable> table(const schema::TableName& name);
 
-  // A catalog of the statement's tables as the statement would leave them. Throws schema::SqlError.
-  [[nodiscard]] schema::Catalog preview(const schema::Statement& statement);
+  // Whether someone has altered, made or dropped the table since it was read.
+  [[nodiscard]] bool is_stale(const schema::TableName& name);
+  // A parent's own definition does not show its children, so those are looked at now and then. Throws
+  // replica::DefinitionChanged.
+  void confirm_foreign_keys();
+  void forget() { *this = ReplicaCatalog{*server_}; }
+
+  // A catalog of the statement's tables as the statement would leave them. Nothing if it would fail.
+  [[nodiscard]] std::optional<schema::Catalog> preview(const schema::Statement& statement);
 
   // After a statement has run, or in a dry run instead. Each returns whether tables that the statement does
   // not name are concerned too.
@@ -42,6 +50,8 @@ class ReplicaCatalog {
   std::optional<plan::ForeignKeyGraph> graph_;
   std::map<schema::TableName, std::shared_ptr<const plan::ReplicaTable>> tables_;
   typeconv::Target target_;
+  std::chrono::steady_clock::time_point next_confirmation_;
+  bool is_simulated_ = false;
 };
 
 }  // namespace rowcast::run

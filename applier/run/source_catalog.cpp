@@ -24,7 +24,21 @@ void restore_table(const plan::StateWrite& entry, schema::Catalog& catalog) {
   const std::string& text = entry.text.value();
   const std::size_t end = text.find('\n');
   catalog.version = schema::parse_server_version(text.substr(0, end)).value_or(catalog.version);
-  schema::Statement{text.substr(end + 1), {catalog.version}}.apply(catalog);
+  try {
+    schema::Statement{text.substr(end + 1), {catalog.version}}.apply(catalog);
+  } catch (const schema::SqlError& error) {
+    throw Failure{fmt::format("cannot read the stored definition of {}: {}", entry.name, error.what()),
+                  "delete its rows from rowcast.state on the replica, and give --source-schema"};
+  }
+}
+
+// A type that SQL can spell, for a column whose values are not used.
+schema::ColumnType logged_type(const typeconv::SourceColumn& column) {
+  schema::ColumnType type = known_type(column);
+  if (type.charset == nullptr && (type.is_string() || type.has_labels()))
+    type.charset = schema::binary_charset();
+  if (type.has_labels() && type.labels.empty()) type.labels = {"unknown"};
+  return type;
 }
 
 // The source's columns in the source's order, each under the name of its partner, with what keys still fit.
@@ -39,19 +53,16 @@ Table as_paired(const plan::Binding& binding) {
   for (std::size_t index = 0; index < binding.source.columns.size(); ++index) {
     const typeconv::SourceColumn& source = binding.source.columns[index];
     const auto partner = static_cast<std::size_t>(std::ranges::find(pairing, index) - pairing.begin());
-    schema::Column column{binding.source.column_name(index), known_type(source), source.nullable};
-    if (partner == pairing.size()) {
-      if (is_index_helper(source)) continue;
-      if (column.type.is_string() && column.type.charset == nullptr)
-        column.type.charset = schema::binary_charset();
-      if (column.type.has_labels() && column.type.labels.empty()) column.type = {};
-    } else {
-      column = replica.columns[partner];
-      if (is_helper(column)) continue;
-      const typeconv::ColumnConversion& conversion = binding.conversion.columns()[partner];
-      if (conversion.source && conversion.verdict != typeconv::Verdict::identical) {
-        column = {column.name, conversion.source_type, column.nullable};
-      }
+    const bool has_partner = partner < pairing.size();
+    if (has_partner ? is_helper(replica.columns[partner]) : is_index_helper(source)) continue;
+    schema::Column column{has_partner ? replica.columns[partner].name : binding.source.column_name(index),
+                          logged_type(source), source.nullable};
+    if (has_partner && binding.conversion.columns()[partner].source) {
+      const schema::ColumnType& type = binding.conversion.columns()[partner].source_type;
+      const schema::Column& twin = replica.columns[partner];
+      const bool is_same = binding.conversion.columns()[partner].verdict == typeconv::Verdict::identical &&
+                           typeconv::log_type_of(twin.type) == source.log_type;
+      column = is_same ? twin : schema::Column{twin.name, type, source.nullable};
       table.system_versioned |= column.role == schema::ColumnRole::row_end;
     }
     if (column.default_value.kind == schema::ColumnDefault::Kind::null && !column.nullable) {
@@ -164,7 +175,7 @@ std::pair<typeconv::SourceTable, typeconv::PairingRules> SourceCatalog::resolve(
   }
   typeconv::PairingRules rules = job_.pairing;
   if (!pairs_by_name(table, rules) && add_kept_names(table)) {
-    rules = {.names_assumed = !job_.pairing.by_position};
+    rules.names_assumed = !std::exchange(rules.by_position, false);
   }
   return {std::move(table), std::move(rules)};
 }
@@ -193,11 +204,12 @@ bool SourceCatalog::add_kept_names(typeconv::SourceTable& table) const {
   const auto count =
       static_cast<std::size_t>(std::ranges::find_if(paired->columns, is_helper) - paired->columns.begin());
   if (table.columns.size() < count) return false;
-  // Columns behind the known ones can only be hidden ones, unless DDL went past rowcast. Then the types will
-  // tell.
+  // If DDL went past rowcast, the types may tell. Columns behind the known ones can only be hidden ones.
   for (std::size_t index = 0; index < count; ++index) {
-    if (table.columns[index].log_type.code != typeconv::log_type_of(paired->columns[index].type).code &&
-        !paired->columns[index].name.starts_with('@')) {
+    const schema::ColumnType& type = paired->columns[index].type;
+    if (known_type(table.columns[index]).kind !=
+            typeconv::column_type_of(typeconv::log_type_of(type), schema::binary_charset()).kind &&
+        known_type(table.columns[index]).kind != type.kind) {
       return false;
     }
   }
@@ -213,11 +225,8 @@ void SourceCatalog::remember(const plan::Binding& binding) {
   Table paired = as_paired(binding);
   const Table* known = paired_.catalog.find(name);
   if (known != nullptr && *known == paired) return;
-  // That two tables are the same needs no storing: it is what the next run will assume.
-  if (known != nullptr || binding.converts || !has_same_names(paired, binding.replica->definition)) {
-    paired_.changed.insert(name);
-    has_writes_ = true;
-  }
+  paired_.changed.insert(name);
+  has_writes_ = true;
   paired_.catalog.tables[name] = std::move(paired);
 }
 

@@ -56,6 +56,12 @@ std::string format_summary(const Summary& summary, std::chrono::duration<double>
             counted(tally.deletes, "delete"), fmt::group_digits(tally.converted_rows),
             dry_run ? "" : fmt::format("; {} written after merging", fmt::group_digits(tally.written_rows))));
   }
+  if (summary.batches > 1 || summary.replayed_batches > 0) {
+    line("batches",
+         fmt::format(
+             "{}{}", summary.batches,
+             summary.replayed_batches > 0 ? fmt::format(", {} replayed", summary.replayed_batches) : ""));
+  }
   if (summary.statements_run + summary.statements_skipped > 0) {
     line("ddl", fmt::format("{} run, {} skipped", counted(summary.statements_run, "statement"),
                             summary.statements_skipped));

@@ -15,6 +15,8 @@ namespace rowcast::run {
 struct Summary {
   plan::Tally tally;
   std::optional<log::Progress> progress;
+  std::uint64_t batches = 0;
+  std::uint64_t replayed_batches = 0;  // rolled back, and run again by the referee
   std::uint64_t statements_run = 0;
   std::uint64_t statements_skipped = 0;
   std::vector<std::string> skipped_transactions;

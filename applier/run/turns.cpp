@@ -107,7 +107,8 @@ void Turns::set_busy(Ticket& ticket, bool busy) {
   if (busy) {
     throw_if_ended();
     if (!is_oldest(ticket) && ticket.yields_seen != yields_) throw Yield{};
-  } else if (ticket.busy_since && is_oldest(ticket)) {
+    ticket.yields_seen = yields_;
+  } else if (ticket.busy_since && is_oldest(ticket) && ticket.yields_seen == yields_) {
     // It follows the slow statements, and forgets them gradually.
     usual_statement_ =
         std::max(usual_statement_ * 15 / 16, (usual_statement_ + (now - *ticket.busy_since)) / 2);

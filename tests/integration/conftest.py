@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from cases import QUICK, reset
+from pair import Pair
 from servers import CACHE, Server
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -90,3 +91,12 @@ def rng():
 def thorough():
     """Whether to run the whole of a long test (THOROUGH=1) and not a slice."""
     return os.environ.get("THOROUGH") == "1"
+
+
+@pytest.fixture
+def pair(server, rowcast):
+    """pair(flavor, *replica_options) gives a source and a replica of that flavor."""
+    def make(flavor, *replica_options, own=False):
+        return Pair(server(flavor), server(flavor, *replica_options, own=own), rowcast)
+
+    return make
