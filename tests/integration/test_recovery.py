@@ -251,14 +251,12 @@ def test_sigterm_ends_at_a_whole_transaction(bank, rng):
     bank.catch_up()
 
 
-def test_replica_altered_in_mid_run(bank, rng, tmp_path):
-    schema = tmp_path / "source.sql"
-    schema.write_text(";\n".join(["CREATE DATABASE app", "USE app", *TABLES]))
+def test_replica_altered_in_mid_run(bank, rng):
     # The types stay as they were, so the server alone would take the old rows into the wrong columns.
     alter = "ALTER TABLE accounts MODIFY paid INT NOT NULL AFTER id"
     bank.log([*transfers(rng, 20), "CREATE TABLE pause (id INT)", PASS_GATE, "DROP TABLE pause", *transfers(rng, 400)])
     with bank.audited():
-        with bank.held_at_gate("--source-schema", schema) as process:
+        with bank.held_at_gate() as process:
             run(bank.replica, [alter])
         message = expect_exit(process, 0)
     assert "`accounts` was altered on the replica" in message
