@@ -1,5 +1,6 @@
 #include "run/apply.hpp"
 
+#include <filesystem>
 #include <thread>
 
 #include "base/interrupt.hpp"
@@ -70,7 +71,13 @@ void read_servers(const Options& options, run::Job& job) {
   } else {
     job.replica = client::parse_url(replica);
   }
-  if (options.has("source-schema")) job.source_schema = load_schema(options.text("source-schema"), options);
+  if (!options.has("source-schema")) return;
+  const std::string path = options.text("source-schema");
+  if (!client::is_url(path) && !std::filesystem::exists(path))
+    throw Failure{fmt::format("--source-schema: there is no file {}", path)};
+  job.source_schema = [path, &options](schema::ServerVersion version) {
+    return load_schema(path, options, version);
+  };
 }
 
 run::Job read_job(const Options& options) {

@@ -13,7 +13,7 @@ std::vector<Option> schema_options() {
       {"database", Option::Takes::one, "NAME", "the database of SQL files that have no USE"},
       {"server-version", Option::Takes::one, "VERSION",
        "the server that SQL files are for, such as 5.7, 8.4 or mariadb-10.11 (default: as a dump's header "
-       "says, else 8.4)"},
+       "says, else that of the log, else 8.4)"},
       {"default-charset", Option::Takes::one, "NAME",
        "the character set of tables for which SQL files give none (default: that server's)"},
   };
@@ -40,8 +40,10 @@ schema::SqlSession schema_session(const Options& options) {
   return session;
 }
 
-schema::Catalog load_schema(const std::string& url_or_path, const Options& options) {
-  const schema::SqlSession session = schema_session(options);
+schema::Catalog load_schema(const std::string& url_or_path, const Options& options,
+                            schema::ServerVersion default_version) {
+  schema::SqlSession session = schema_session(options);
+  if (!session.version_is_given) session.version = default_version;
   try {
     if (!client::is_url(url_or_path)) return schema::read_schema_files({url_or_path}, session);
     client::Connection server{client::parse_url(url_or_path)};

@@ -14,6 +14,7 @@ namespace rowcast::cli {
 [[nodiscard]] schema::SqlSession schema_session(const Options& options);
 
 // Throws Failure. Tables for which neither the files nor --database name a database are in the database "".
-[[nodiscard]] schema::Catalog load_schema(const std::string& url_or_path, const Options& options);
+[[nodiscard]] schema::Catalog load_schema(const std::string& url_or_path, const Options& options,
+                                          schema::ServerVersion default_version = {});
 
 }  // namespace rowcast::cli

@@ -122,6 +122,7 @@ void RowCollector::add_rows(const Event& event, std::uint64_t offset) {
                  .check_constraints = !version_.is_mariadb() || (flags & no_check_constraints_flag) == 0,
                  .partial_json = event.type == EventType::partial_update_rows,
                  .logs_cascades = !version_.is_mariadb() && (flags & logs_cascades_flag) != 0,
+                 .ends_statement = (flags & statement_end_flag) != 0,
                  .bitmap_bytes = static_cast<std::uint32_t>(typeconv::bitmap_bytes(columns))};
   if (columns > std::uint64_t{8} * event.body.size()) throw Damage{"a rows event has too many columns"};
   if (rows.kind != ChangeKind::insert) rows.before_columns = cursor.take(rows.bitmap_bytes).data();

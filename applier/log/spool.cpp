@@ -38,7 +38,8 @@ struct Spool::Record {
   std::uint8_t foreign_key_checks = 0;
   std::uint8_t check_constraints = 0;
   std::uint16_t partial_json = 0;
-  std::uint16_t logs_cascades = 0;
+  std::uint8_t logs_cascades = 0;
+  std::uint8_t ends_statement = 0;
 
   [[nodiscard]] Bytes bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
 };
@@ -62,7 +63,8 @@ void Spool::append(const RowsEvent& event) {
                     .foreign_key_checks = event.foreign_key_checks,
                     .check_constraints = event.check_constraints,
                     .partial_json = event.partial_json,
-                    .logs_cascades = event.logs_cascades}
+                    .logs_cascades = event.logs_cascades,
+                    .ends_statement = event.ends_statement}
                  .bytes());
   for (const char* columns : {event.before_columns, event.after_columns}) {
     if (columns != nullptr) append_raw({columns, event.bitmap_bytes});
@@ -157,6 +159,7 @@ std::uint64_t Spool::read_events(std::uint64_t offset, std::size_t bytes, Arena&
                                                      .check_constraints = record.check_constraints != 0,
                                                      .partial_json = record.partial_json != 0,
                                                      .logs_cascades = record.logs_cascades != 0,
+                                                     .ends_statement = record.ends_statement != 0,
                                                      .bitmap_bytes = record.bitmap_bytes});
     Cursor cursor{{data, record.size}};
     if (event.kind != ChangeKind::insert) event.before_columns = cursor.take(record.bitmap_bytes).data();

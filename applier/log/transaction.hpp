@@ -37,6 +37,7 @@ struct RowsEvent {
   bool check_constraints = true;  // MariaDB's check_constraint_checks
   bool partial_json = false;      // after images may hold diffs
   bool logs_cascades = false;     // what it cascaded to is in the log too, as from MySQL 9.6
+  bool ends_statement = true;
   std::uint32_t bitmap_bytes = 0;
   const char* before_columns = nullptr;  // bitmaps; null where the kind has no such image
   const char* after_columns = nullptr;

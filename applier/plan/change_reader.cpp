@@ -34,6 +34,14 @@ void ChangeReader::open(const Batch& batch, Batch::Range range) {
   loss_lines_.reset();
 }
 
+// On MySQL 9.6 the delete inside a REPLACE leaves the children alone, so the replica must not cascade it
+// either.
+bool ChangeReader::is_uncascaded_replace() const {
+  if (!event_->logs_cascades || event_->kind != ChangeKind::erase || event_->ends_statement) return false;
+  return events_.empty() ||
+         (events_.front().kind == ChangeKind::insert && events_.front().table == event_->table);
+}
+
 bool ChangeReader::open_next_event(Arena& arena) {
   while (events_.empty()) {
     if (spooled_ && spool_offset_ < transaction_->spool->size()) {
@@ -57,7 +65,8 @@ bool ChangeReader::open_next_event(Arena& arena) {
   change_.binding = batch_->bindings[transaction_->first_binding + event_->table];
   change_.place = &transaction_->place;
   change_.kind = event_->kind;
-  change_.foreign_key_checks = event_->foreign_key_checks;
+  change_.foreign_key_checks = event_->foreign_key_checks && !is_uncascaded_replace();
+  change_.check_constraints = event_->check_constraints;
   in_event_ = change_.binding != nullptr;
   if (in_event_) cursor_.open(*change_.binding->map, *event_);
   return true;

@@ -16,6 +16,7 @@ struct Change {
   const log::Place* place = nullptr;
   log::ChangeKind kind = log::ChangeKind::insert;
   bool foreign_key_checks = true;
+  bool check_constraints = true;
   Cells before;
   Cells after;
   Image before_image;
@@ -46,6 +47,7 @@ class ChangeReader {
 
  private:
   bool open_next_event(Arena& arena);
+  [[nodiscard]] bool is_uncascaded_replace() const;
   bool next_row();
   void convert(Arena& arena);
   void resolve_diffs(Arena& arena);

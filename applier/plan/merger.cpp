@@ -9,7 +9,9 @@ namespace {
 
 using log::ChangeKind;
 
-Origin origin_of(const Change& change) { return {change.binding, change.place, change.foreign_key_checks}; }
+Origin origin_of(const Change& change) {
+  return {change.binding, change.place, change.foreign_key_checks, change.check_constraints};
+}
 
 std::uint64_t hash_source_key(const Binding& binding, Cells cells, Cells fallback = {}) {
   std::size_t hash = 0;
@@ -34,7 +36,8 @@ Merger::Pending& Merger::pending_for(const ReplicaTable& table) {
 
 bool Merger::can_collect(const Change& change) const {
   const ReplicaTable& table = *change.binding->replica;
-  if (table.stays_in_order || change.diff_columns != nullptr || change.binding->assigns_auto_increment)
+  if (table.stays_in_order || !change.check_constraints || change.diff_columns != nullptr ||
+      change.binding->assigns_auto_increment)
     return false;
   if (change.kind == ChangeKind::erase && !table.references.empty()) return false;
   if (change.kind == ChangeKind::update &&

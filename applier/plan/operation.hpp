@@ -24,6 +24,7 @@ struct Operation {
   std::uint32_t claim_count = 0;
   Kind kind = Kind::insert;
   bool foreign_key_checks = true;
+  bool check_constraints = true;
   bool lacks_key = false;     // `before` does not hold the replica's key, which must be looked up
   bool lacks_values = false;  // one of the binding's computations, or its AUTO_INCREMENT, applies
 

@@ -31,6 +31,7 @@ Operation& Plan::start(const Origin& origin, Kind kind) {
   operation.place = origin.place;
   operation.kind = kind;
   operation.foreign_key_checks = origin.foreign_key_checks || !origin.binding->replica->has_foreign_keys();
+  operation.check_constraints = origin.check_constraints;
   operation.first_claim = claims_.size();
   return operation;
 }

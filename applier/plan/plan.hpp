@@ -10,6 +10,7 @@ struct Origin {
   const Binding* binding = nullptr;
   const log::Place* place = nullptr;
   bool foreign_key_checks = true;
+  bool check_constraints = true;
 };
 
 // Operations in the order that they must run, each with images cut down to what the server needs.

@@ -115,7 +115,7 @@ void Evaluator::compute(const Computation& computation, Arena& arena) {
     Row& row = rows_.at(std::stoul(answer.at(0).value_or("")));
     if (!is_check) {
       set_value(row, computation.column, answer.at(1), arena);
-    } else if (answer.at(1) == "1") {
+    } else if (answer.at(1) == "1" && row.operation->check_constraints) {
       throw Rejection{*row.operation,
                       fmt::format("it breaks the replica's CHECK constraint {}, {}",
                                   quote_name(computation.name), computation.expression),

@@ -23,6 +23,25 @@ std::optional<ReferenceAction> action_like(const schema::Table& child, const For
   return std::nullopt;
 }
 
+// MariaDB logs the fractional times of its 5.3 format like whole ones, though they are longer.
+void refuse_unmeasurable(const typeconv::SourceTable& source, const schema::Table& replica,
+                         const typeconv::Pairing& pairing) {
+  for (std::size_t index = 0; index < pairing.size(); ++index) {
+    const std::optional<std::size_t> partner = pairing[index];
+    if (!partner) continue;
+    const schema::ColumnType type = known_type(source.columns[*partner]);
+    if (type.old_temporal &&
+        (source.columns[*partner].definition ? type : replica.columns[index].type).scale > 0) {
+      throw typeconv::Refusal{
+          fmt::format("column {} is logged in MariaDB's old temporal format, which does not say how long "
+                      "a value with fractional seconds is",
+                      quote_name(replica.columns[index].name)),
+          "rebuild the source's table with mysql56_temporal_format on; if its column has no fraction, "
+          "say so with --source-schema"};
+    }
+  }
+}
+
 }  // namespace
 
 const plan::Binding* Binder::bind(const std::shared_ptr<const log::TableMap>& map, const log::Place& place) {
@@ -50,6 +69,7 @@ std::unique_ptr<plan::Binding> Binder::make(const std::shared_ptr<const log::Tab
   std::shared_ptr<const plan::ReplicaTable> table = replica_.table(map->table.name);
   auto [source, rules] = source_.resolve(*map, place);
   typeconv::ConversionTable conversion{source, table->definition, rules, policy_, replica_.target()};
+  if (map->version.is_mariadb()) refuse_unmeasurable(source, table->definition, conversion.pairing());
   auto binding =
       std::make_unique<plan::Binding>(map, std::move(source), std::move(table), std::move(conversion));
   compare_cascades(*binding, place);

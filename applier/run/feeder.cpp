@@ -59,6 +59,7 @@ void Feeder::run(log::Reader& reader) {
         sink_.throw_if_stopped();
         finish(reader.progress());
       }
+      if (batch_->transactions.empty()) replica_.confirm_foreign_keys();
     }
     finish(reader.progress());
   } catch (...) {
@@ -153,6 +154,7 @@ void Feeder::take_statement(const log::LoggedStatement& logged) {
 
 void Feeder::prepare_for(const schema::Statement& statement) {
   submit_earlier();
+  for (const schema::TableName& name : statement.tables()) source_.read_schema(name, transaction_.place);
   if (std::ranges::any_of(statement.tables(),
                           [&](const schema::TableName& name) { return replica_.is_stale(name); })) {
     binder_.forget_all();
@@ -197,7 +199,7 @@ void Feeder::follow_skipped(const log::LoggedStatement& logged) {
 
 void Feeder::append(const log::Progress& progress) {
   plan::Batch& batch = *batch_;
-  if (batch.transactions.empty()) replica_.confirm_foreign_keys();
+
   const std::size_t first_binding = batch.bindings.size();
   try {
     for (const auto& table : transaction_.tables)

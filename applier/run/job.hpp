@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,9 +18,9 @@ struct Job {
   log::Input input;
   log::Range range;
   std::optional<client::Endpoint> replica;
-  std::optional<schema::Catalog> replica_schema;  // in its place, for a dry run
-  std::optional<schema::Catalog> source_schema;
-  std::optional<typeconv::Policy> policy;  // unset for the replica's own
+  std::optional<schema::Catalog> replica_schema;                        // in its place, for a dry run
+  std::function<schema::Catalog(schema::ServerVersion)> source_schema;  // read as the log's server would
+  std::optional<typeconv::Policy> policy;                               // unset for the replica's own
   typeconv::PairingRules pairing;
   DdlMode ddl = DdlMode::apply;
   log::GtidSet skip_gtids;

@@ -13,7 +13,7 @@ namespace rowcast::run {
 using schema::TableName;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds least_confirmation_pause{1};
+constexpr std::chrono::milliseconds least_confirmation_pause{500};
 
 ReplicaCatalog::ReplicaCatalog(client::Connection& server) : server_{&server}, catalog_{server.version()} {
   target_ = {server.version(),
@@ -34,6 +34,7 @@ const schema::Table* ReplicaCatalog::find(const TableName& name) {
       catalog_.tables[name] = std::move(*table);
     }
   }
+  if (server_ == nullptr && settle_database(catalog_, name)) graph_.reset();
   return catalog_.find(name);
 }
 

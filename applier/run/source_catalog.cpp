@@ -98,25 +98,33 @@ bool has_same_names(const Table& paired, const Table& replica) {
 
 SourceCatalog::SourceCatalog(const Job& job, const std::vector<plan::StateWrite>& stored) : job_{job} {
   if (job.input.source) live_.emplace(*job.input.source);
-  std::string digest;
   for (const plan::StateWrite& entry : stored) {
-    if (entry.kind == digest_kind) digest = entry.text.value_or("");
+    if (entry.kind == digest_kind) schema_digest_ = entry.text.value_or("");
     if (entry.kind == database_kind)
       stated_.catalog.database_collations[entry.name] = entry.text.value_or("");
     for (Shelf* shelf : {&stated_, &created_, &paired_}) {
       if (entry.kind == shelf->kind) restore_table(entry, shelf->catalog);
     }
   }
-  if (job.source_schema) adopt(*job.source_schema, digest);
 }
 
 // The schema that an earlier run was given has followed the log since, so only another one replaces anything.
-void SourceCatalog::adopt(const schema::Catalog& schema, const std::string& known_digest) {
-  std::string text;
-  for (const auto& [name, table] : schema.tables) text += to_sql(table);
-  const std::string digest = replica::digest(text);
-  if (digest == known_digest) return;
-  other_writes_.push_back({std::string{digest_kind}, "", digest});
+void SourceCatalog::read_schema(const TableName& wanted, const log::Place& place) {
+  if (job_.source_schema && !std::exchange(has_read_schema_, true)) {
+    schema_ = job_.source_schema(place.file->version);
+    std::string text;
+    for (const auto& [name, table] : schema_->tables) text += to_sql(table);
+    const std::string digest = replica::digest(text);
+    if (std::exchange(schema_digest_, digest) == digest) schema_.reset();
+  }
+  if (!schema_) return;
+  settle_database(*schema_, wanted);
+  const bool is_settled = schema_->tables.empty() || !schema_->tables.begin()->first.database.empty();
+  if (is_settled || schema_->find(wanted) != nullptr) adopt(*std::exchange(schema_, std::nullopt));
+}
+
+void SourceCatalog::adopt(const schema::Catalog& schema) {
+  other_writes_.push_back({std::string{digest_kind}, "", schema_digest_});
   stated_.catalog.version = schema.version;
   for (const auto& [database, collation] : schema.database_collations) {
     stated_.catalog.database_collations[database] = collation;
@@ -131,6 +139,7 @@ void SourceCatalog::adopt(const schema::Catalog& schema, const std::string& know
 }
 
 const Table* SourceCatalog::stated(const TableName& name, const log::Place& place) {
+  read_schema(name, place);
   if (live_ && stated_.catalog.find(name) == nullptr) {
     if (std::optional<Table> table = live_->find(name, place)) {
       stated_.catalog.version = place.file->version;
@@ -257,6 +266,7 @@ void SourceCatalog::follow(const schema::Statement& statement, const log::Place&
                            const OnReplica& on_replica) {
   has_writes_ = true;
   const std::vector<TableName>& names = statement.tables();
+  read_schema(statement.like().value_or(TableName{}), place);
   // CREATE TABLE IF NOT EXISTS is logged even when it did nothing, so it teaches only if the table is new.
   const bool is_new = statement.kind() == StatementKind::create_table &&
                       (on_replica.has_run || on_replica.find(names.front()) == nullptr);

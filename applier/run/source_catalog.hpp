@@ -22,6 +22,8 @@ class SourceCatalog {
   // Keeps the binding's pairing, so that DDL cannot part the partners.
   void remember(const plan::Binding& binding);
 
+  // Takes in --source-schema, once a table has shown which server and database it is for.
+  void read_schema(const schema::TableName& wanted, const log::Place& place);
   // A definition from --source-schema or the live source.
   [[nodiscard]] const schema::Table* stated(const schema::TableName& name, const log::Place& place);
   // The stated tables that have a foreign key to this one.
@@ -50,7 +52,7 @@ class SourceCatalog {
     std::set<schema::TableName> changed;
   };
 
-  void adopt(const schema::Catalog& schema, const std::string& known_digest);
+  void adopt(const schema::Catalog& schema);
   static void apply(Shelf& shelf, const schema::Statement& statement, bool learns_new_table);
   void add_created(typeconv::SourceTable& table) const;
   bool add_kept_names(typeconv::SourceTable& table) const;
@@ -62,6 +64,9 @@ class SourceCatalog {
   Shelf paired_{"pairing"};
   std::vector<plan::StateWrite> other_writes_;
   bool has_writes_ = false;
+  std::string schema_digest_;
+  bool has_read_schema_ = false;
+  std::optional<schema::Catalog> schema_;  // until its database is known
 };
 
 }  // namespace rowcast::run

@@ -24,7 +24,7 @@ def test_pairing_is_kept_from_run_to_run(servers):
 def test_source_schema_is_stored_and_follows_the_log(servers, tmp_path):
     table = "CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, debit INT, credit INT)"
     servers.setup(table, replica=["ALTER TABLE t MODIFY id BIGINT, MODIFY credit INT AFTER id"])
-    (tmp_path / "schema.sql").write_text(f"USE app; {table}")
+    (tmp_path / "schema.sql").write_text(table)
     with_schema = ["--source-schema", tmp_path / "schema.sql", *NON_LOSSY]
     servers.apply(servers.log("ALTER TABLE t ADD fee INT FIRST"), *with_schema)
     servers.apply(servers.log("INSERT INTO t VALUES (3, 4000000000, 1, 2)"), *with_schema)

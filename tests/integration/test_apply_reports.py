@@ -74,5 +74,5 @@ def test_dry_run_against_a_schema_file_follows_ddl(pair, tmp_path):
                       "INSERT INTO u VALUES (1)", "INSERT INTO t VALUES ('b', 2, 70000)")
     schema = tmp_path / "replica.sql"
     schema.write_text("create table t (id int primary key, a smallint)")
-    done = servers.apply(log, "--dry-run", "--database", "app", "--slave-type-conversions", "IF_VALUE_FITS", url=schema, code=1)
+    done = servers.apply(log, "--dry-run", "--slave-type-conversions", "IF_VALUE_FITS", url=schema, code=1)
     assert "would apply 4 transactions" in done.stdout and "70000" in done.stderr
