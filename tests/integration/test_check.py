@@ -136,8 +136,8 @@ def test_example_migration(check):
 
 
 def test_the_manual_shows_what_the_program_prints(rowcast):
-    [(command, output)] = re.findall(r"```console\n\$ rowcast (.*?)(?<!\\)\n(.*?)```", (ROOT / "docs/ci.md").read_text(),
-                                     re.DOTALL)
+    manual = (ROOT / "docs/ci.md").read_text()
+    [(command, output)] = re.findall(r"```console\n\$ rowcast (.*?)(?<!\\)\n(.*?)```", manual, re.DOTALL)
     assert rowcast(*shlex.split(command.replace("\\\n", "")), cwd=ROOT, code=1).stdout == output
 
 

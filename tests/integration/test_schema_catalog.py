@@ -34,11 +34,11 @@ def facts(live):
     """What information_schema says of the database `app`: a view that shares no code with the parser."""
     columns = live.sql("SELECT table_name, column_name, data_type, column_type LIKE '%unsigned%', is_nullable, "
                        "character_maximum_length, numeric_precision, numeric_scale, datetime_precision, "
-                       "collation_name, column_default FROM information_schema.columns "
+                       "collation_name, NULLIF(column_default, 'NULL') FROM information_schema.columns "
                        "WHERE table_schema = 'app' ORDER BY 1, ordinal_position")
     keys = live.sql("SELECT table_name, index_name, seq_in_index, column_name, non_unique, sub_part "
                     "FROM information_schema.statistics WHERE table_schema = 'app' ORDER BY 1, 2, 3")
-    return columns, keys
+    return columns + keys
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)
@@ -52,7 +52,8 @@ def test_random_ddl(server, printed, rng, thorough, tmp_path, flavor):
     path = tmp_path / "script.sql"
     for _ in range(3000 if thorough else 150):
         tables = {}
-        for table, column, *_ in facts(live)[0]:
+        for table, column in live.sql("SELECT table_name, column_name FROM information_schema.columns "
+                                      "WHERE table_schema = 'app' ORDER BY 1, ordinal_position"):
             tables.setdefault(table, []).append(column)
         while True:
             statement = generator.statement(tables)

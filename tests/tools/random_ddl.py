@@ -33,7 +33,7 @@ FAMILIES = [
     (["BINARY", "BINARY(4)", "VARBINARY(9)", "TINYBLOB", "BLOB", "BLOB(300)", "LONG VARBINARY", "LONGBLOB"], BYTES),
     (["ENUM('x','y ','it''s')", "ENUM('Y','x','z','a,\\\\')", "SET('x','y','z')", "SET('z','w','y','x')"],
      ["'x'", "'y'", "'z,x'", "''"]),
-    (["DATE", "DATETIME", "DATETIME(3)", "TIMESTAMP", "TIMESTAMP(6)", "TIMESTAMP ON UPDATE CURRENT_TIMESTAMP"], MOMENTS),
+    (["DATE", "DATETIME", "DATETIME(3)", "TIMESTAMP", "TIMESTAMP(6)", "TIMESTAMP ON UPDATE NOW()"], MOMENTS),
     (["TIME", "TIME(2)"], ["5", "'1:2:3'", "'-100:00:01'", "'1 02:00'", "'10:30'", "123456"]),
     (["YEAR", "YEAR(4)"], ["0", "'0'", "69", "1999", "'2001'"]),
     (["JSON", "UUID", "INET6", "VARCHAR(30) COMPRESSED"], ["NULL"]),
