@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(ROWCAST_TESTS "Build the tests and benchmarks" ON)
+option(ROWCAST_FUZZ "Build the fuzz targets with libFuzzer; needs clang" OFF)
 set(ROWCAST_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
@@ -19,6 +20,9 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(ROWCAST_SANITIZE)
   add_compile_options(-fsanitize=${ROWCAST_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${ROWCAST_SANITIZE})
+endif()
+if(ROWCAST_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options url)

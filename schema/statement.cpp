@@ -219,6 +219,7 @@ Statement::Statement(std::string_view sql, const SqlSession& session) {
 }
 
 StatementKind Statement::kind() const { return parsed_->kind; }
+bool Statement::drops() const { return parsed_->verb == Verb::drop; }
 bool Statement::creates() const { return parsed_->verb == Verb::create; }
 const std::vector<TableName>& Statement::tables() const { return parsed_->tables; }
 const std::optional<TableName>& Statement::like() const { return parsed_->like; }

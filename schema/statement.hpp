@@ -76,6 +76,7 @@ class Statement {
 
   [[nodiscard]] StatementKind kind() const;
   [[nodiscard]] bool creates() const;  // CREATE TABLE, in any form, or CREATE DATABASE
+  [[nodiscard]] bool drops() const;    // DROP TABLE or DROP DATABASE
   // The tables that it creates, changes, empties, renames (both names) or drops. The first is the main one.
   [[nodiscard]] const std::vector<TableName>& tables() const;
   // The table that CREATE TABLE ... LIKE copies.

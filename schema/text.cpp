@@ -2,6 +2,8 @@
 
 #include <clocale>
 #include <cwctype>
+#include <numeric>
+#include <utility>
 
 #include "schema/queries.hpp"
 #include "schema/table.hpp"
@@ -20,7 +22,32 @@ wint_t take_folded(std::string_view& text) {
   return unicode != nullptr ? towlower_l(code, unicode) : std::towlower(code);
 }
 
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t at = 1; at <= b.size(); ++at) {
+      const std::size_t replaced = diagonal + (to_lower(letter) == to_lower(b[at - 1]) ? 0 : 1);
+      diagonal = std::exchange(costs[at], std::min({replaced, costs[at] + 1, costs[at - 1] + 1}));
+    }
+  }
+  return costs.back();
+}
+
 }  // namespace
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
+  const auto distance = [word](const std::string& choice) {
+    const bool is_part = word.size() > 3 && to_lower(choice).find(to_lower(word)) != std::string::npos;
+    // A part of a choice counts as one slip and a half.
+    return std::min(2 * edit_distance(word, choice), is_part ? 3 : SIZE_MAX);
+  };
+  const auto nearest = std::ranges::min_element(choices, {}, distance);
+  if (nearest == choices.end() || distance(*nearest) > 2 * std::max<std::size_t>(2, word.size() / 3))
+    return {};
+  return "; did you mean " + *nearest + "?";
+}
 
 bool same_column_name(std::string_view a, std::string_view b) {
   while (!a.empty() && !b.empty()) {

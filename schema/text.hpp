@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Small string functions for SQL's keywords and names.
 namespace rowcast::schema {
@@ -36,6 +37,9 @@ namespace rowcast::schema {
 }
 
 inline constexpr std::string_view no_break_space = "\xC2\xA0";  // what pasting from a web page leaves
+
+// "; did you mean X?" for the choice that a mistyped word is nearest to, or nothing if none is near.
+[[nodiscard]] std::string suggestion(std::string_view word, const std::vector<std::string>& choices);
 
 // x'00ff'
 [[nodiscard]] std::string quote_bytes(std::string_view bytes);

@@ -19,6 +19,8 @@ foreach(source ${benchmarks})
   target_link_libraries(${name} PRIVATE rowcast::log benchmark::benchmark_main)
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_executable(print_schema tools/print_schema.cpp)
 target_link_libraries(print_schema PRIVATE rowcast::cli)
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "schema/text.hpp"
 #include "typeconv/byte_order.hpp"
 #include "typeconv/values/ascii.hpp"
 #include "typeconv/values/json_binary.hpp"
@@ -46,6 +47,20 @@ class Diff {
     Bytes legs = path_;
     if (!take_one_of(legs, "$") || (legs.empty() && operation_ != Operation::replace)) fail();
     return apply(root, legs, 0, out);
+  }
+
+  [[nodiscard]] std::string as_sql(const std::string& document) const {
+    const std::string path = "_utf8mb4 " + schema::quote_bytes(path_);
+    if (operation_ == Operation::remove) return fmt::format("JSON_REMOVE({}, {})", document, path);
+    Buffer value;
+    Buffer sql;
+    append_json_document(value_, value);
+    print_json(view(value), JsonStyle::sql, sql);
+    return fmt::format("JSON_{}({}, {}, {})",
+                       operation_ == Operation::replace ? "REPLACE"
+                       : path_.ends_with(']')           ? "ARRAY_INSERT"
+                                                        : "INSERT",
+                       document, path, view(sql));
   }
 
  private:
@@ -136,6 +151,11 @@ void apply_json_diffs(Bytes document, Bytes diffs, Buffer& out) {
   diffs = payload_of(diffs);
   for (std::size_t turn = 0; !diffs.empty(); ++turn) root = Diff{diffs}.apply(root, bodies[turn % 2]);
   append_json_document(root, out);
+}
+
+std::string json_diffs_as_sql(std::string column, Bytes diffs) {
+  for (diffs = payload_of(diffs); !diffs.empty();) column = Diff{diffs}.as_sql(column);
+  return column;
 }
 
 }  // namespace rowcast::typeconv

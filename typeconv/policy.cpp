@@ -29,13 +29,13 @@ std::string_view trim(std::string_view text) {
 }
 
 const Mode& find_mode(std::string_view name) {
+  std::vector<std::string> names;
   for (const Mode& mode : modes_in_order) {
     if (schema::equal_ignoring_case(name, mode.name)) return mode;
+    names.emplace_back(mode.name);
   }
-  throw std::invalid_argument{fmt::format(
-      "'{}' is not a conversion mode; the modes are ALL_NON_LOSSY, ALL_LOSSY, IF_VALUE_FITS, ALL_SIGNED and "
-      "ALL_UNSIGNED",
-      name)};
+  throw std::invalid_argument{fmt::format("'{}' is none of the conversion modes {}{}", name,
+                                          fmt::join(names, ", "), schema::suggestion(name, names))};
 }
 
 }  // namespace

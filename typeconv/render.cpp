@@ -175,6 +175,38 @@ void append_sql_literal(const ColumnType& type, Bytes value, ServerVersion versi
   }
 }
 
+std::optional<Bytes> assigned_bytes(const ColumnType& type, Bytes value, Buffer& scratch) {
+  if (type.is_string()) return read_string(type, value, scratch);
+  if (type.kind == TypeKind::geometry || type.kind == TypeKind::vector) return payload_of(value);
+  if (type.kind == TypeKind::bit) return value;
+  return std::nullopt;
+}
+
+// The session's own character set has no backslash for a trail byte, so two escapes are enough.
+void append_sql_bytes(Bytes bytes, Buffer& out) {
+  append("_binary'", out);
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (bytes[at] != '\'' && bytes[at] != '\\') continue;
+    append(bytes.substr(start, at - start), out);
+    out.push_back('\\');
+    start = at;
+  }
+  append(bytes.substr(start), out);
+  out.push_back('\'');
+}
+
+void append_sql_value(const ColumnType& type, Bytes value, ServerVersion version, Buffer& out) {
+  thread_local Buffer scratch;
+  if (const std::optional<Bytes> bytes = assigned_bytes(type, value, scratch))
+    return append_sql_bytes(*bytes, out);
+  if (type.has_labels()) return append_number(type, value, out);
+  if (family_of(type) != Family::temporal) return append_sql_literal(type, value, version, out);
+  out.push_back('\'');
+  append_moment(read_moment(type, value), type.kind, type.scale, out);
+  out.push_back('\'');
+}
+
 std::string select_expression(const ColumnType& type, std::string_view expression,
                               ServerVersion /*version*/) {
   if (type.kind == TypeKind::float32 || type.kind == TypeKind::float64)

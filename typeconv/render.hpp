@@ -19,12 +19,21 @@ namespace rowcast::typeconv {
 void append_json(const schema::ColumnType& type, Bytes value, Buffer& out);
 void append_json_string(std::string_view utf8, Buffer& out);
 
-// The next three are for a session with time_zone '+00:00', an empty sql_mode and utf8mb4.
+// The rest is for a session with time_zone '+00:00', an empty sql_mode and utf8mb4.
 
 // An SQL expression with this value and, as near as SQL allows, this type and collation. `column = literal`
 // is true for the value, and can use an index.
 void append_sql_literal(const schema::ColumnType& type, Bytes value, schema::ServerVersion version,
                         Buffer& out);
+
+// SQL that stores this value when assigned to a column of the type, without strict mode. It is shorter than a
+// literal, but not fit for comparing.
+void append_sql_value(const schema::ColumnType& type, Bytes value, schema::ServerVersion version,
+                      Buffer& out);
+// For a type that is assigned as a string of bytes, those bytes. They borrow from `value` or `scratch`.
+[[nodiscard]] std::optional<Bytes> assigned_bytes(const schema::ColumnType& type, Bytes value,
+                                                  Buffer& scratch);
+void append_sql_bytes(Bytes bytes, Buffer& out);
 
 // Wraps a column name or any expression so that its result, as text, loses nothing on the way to
 // encode_selected.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 namespace rowcast {
 namespace {
@@ -11,6 +12,7 @@ std::atomic<bool> signalled{false};
 }  // namespace
 
 void catch_interrupts() {
+  signalled = false;
   struct sigaction action {};
   action.sa_handler = [](int) { signalled = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
@@ -19,5 +21,10 @@ void catch_interrupts() {
 }
 
 bool interrupted() { return signalled; }
+
+void pause_for(std::chrono::duration<double> time) {
+  const std::chrono::duration<double> step{0.05};
+  for (; time.count() > 0 && !signalled; time -= step) std::this_thread::sleep_for(std::min(time, step));
+}
 
 }  // namespace rowcast

@@ -10,6 +10,8 @@
 #include "check/formats.hpp"
 #include "check/migration.hpp"
 #include "check/places.hpp"
+#include "cli/access.hpp"
+#include "cli/commands.hpp"
 #include "cli/schema_input.hpp"
 #include "client/connection.hpp"
 #include "schema/server_catalog.hpp"
@@ -22,31 +24,33 @@ using namespace rowcast::check;
 using Takes = Option::Takes;
 
 Syntax syntax() {
-  Syntax syntax{
+  return {
       "Usage: rowcast check --source SCHEMA [--replica SCHEMA] [--migration SQL...] [OPTIONS]\n\n"
       "Tells what replication does with tables that differ, or with each step of a migration.\n"
       "SCHEMA is an SQL file, a folder of them, or mysql://user[:password]@host[:port].\n\n"
-      "  rowcast check --source schema.sql --migration V7__widen_ids.sql --for mysql",
-      {
-          {"source", Takes::one, "SCHEMA", "the source's tables, before the migration"},
-          {"replica", Takes::one, "SCHEMA", "the replica's tables (default: the source's)"},
-          {"migration", Takes::several, "SQL...", "files or folders; each file is a step"},
-          {"for", Takes::one, "APPLIER", "rowcast (default), or the native applier of mysql or mariadb"},
-          {"slave-type-conversions,replica-type-conversions", Takes::one, "MODES",
-           "the conversions that are allowed (default: a live replica's own, else none)"},
-          {"match-columns", Takes::one, "HOW", "name (default) or position, as for apply"},
-          {"rename-column", Takes::repeated, "DB.TABLE.OLD=NEW", "as for apply"},
-          {"rollout", Takes::one, "ORDER",
-           "the order that decides the exit code: either (default), replica-first or source-first"},
-          {"ddl", Takes::one, "WHAT",
-           "apply (default), or skip if the source's copy of a step never runs on the replica"},
-          {"since", Takes::one, "STEP", "the first step to judge, such as V7"},
-          {"fail-on", Takes::one, "LEVEL",
-           "the mildest finding that fails: any, hazard, loses, stops (default), refuses, corrupts or never"},
-          {"format", Takes::one, "FORMAT", "text (default), json, junit or github"},
-      }};
-  for (const Option& option : schema_options()) syntax.options.push_back(option);
-  return syntax;
+      "Example:\n  rowcast check --source schema.sql --migration V7__widen_ids.sql --for mysql",
+      {{"Options",
+        {
+            {"source", Takes::one, "SCHEMA", "the source's tables, before the migration"},
+            {"replica", Takes::one, "SCHEMA", "the replica's tables (default: the source's)"},
+            {"migration", Takes::several, "SQL...", "files or folders; each file is a step"},
+            {"for", Takes::one, "APPLIER", "rowcast (default), or the native applier of mysql or mariadb"},
+            {"slave-type-conversions,replica-type-conversions", Takes::one, "MODES",
+             "the conversions that are allowed (default: a live replica's own, else none)"},
+            {"match-columns", Takes::one, "HOW", "name (default) or position, as for apply"},
+            {"rename-column", Takes::repeated, "DB.TABLE.OLD=NEW", "as for apply"},
+            {"rollout", Takes::one, "ORDER",
+             "the order that decides the exit code: either (default), replica-first or source-first"},
+            {"ddl", Takes::one, "WHAT",
+             "apply (default), or skip if the source's copy of a step never runs on the replica"},
+            {"since", Takes::one, "STEP", "the first step to judge, such as V7"},
+            {"fail-on", Takes::one, "LEVEL",
+             "the mildest finding that fails: any, hazard, loses, stops (default), refuses, corrupts or "
+             "never"},
+            {"format", Takes::one, "FORMAT", "text (default), json, junit or github"},
+        }},
+       schema_options(),
+       access_options()}};
 }
 
 // The source or the replica.
@@ -56,8 +60,10 @@ struct Side {
   schema::Catalog catalog;
   Places places;
 
-  explicit Side(std::string url_or_path) : input{std::move(url_or_path)} {
-    if (client::is_url(input)) server = std::make_unique<client::Connection>(client::parse_url(input));
+  Side(std::string url_or_path, const std::string& side, const Options& options)
+      : input{std::move(url_or_path)} {
+    if (client::is_url(input))
+      server = std::make_unique<client::Connection>(read_endpoint(input, side, options));
   }
 
   // A folder that holds the migration too is read up to the migration's first step.
@@ -118,8 +124,9 @@ class Check {
       : options_{options},
         native_flavor_{read_flavor(options)},
         rollout_{read_rollout(options)},
-        source_{options.has("migration") ? options.text("source") : options.required("source")},
-        replica_{options.text("replica")} {
+        source_{options.has("migration") ? options.text("source") : options.required("source"), "source",
+                options},
+        replica_{options.text("replica"), "replica", options} {
     if (!options.has("replica") && !options.has("migration")) {
       throw Failure{"there is nothing to compare the source with", "add --replica or --migration"};
     }
@@ -248,7 +255,7 @@ class Check {
       catalog = std::move(later);
     } catch (const schema::SqlError& error) {
       if (&catalog == &source_.catalog)
-        warn(fmt::format("the source is taken to have had the steps before --since ({})", error.what()));
+        inform(fmt::format("the source is taken to have had the steps before --since ({})", error.what()));
     }
   }
 
@@ -266,18 +273,20 @@ std::string format_for_terminal(const Report& report) {
   return format_text(report, isatty(STDOUT_FILENO) == 1 && (no_colour == nullptr || *no_colour == '\0'));
 }
 
-}  // namespace
-
-int check(const Arguments& arguments) {
-  const std::optional<Options> options = Options::parse(syntax(), arguments);
-  if (!options) return exit_done;
+int check(const Options& options) {
   constexpr std::string (*formats[])(const Report&) = {format_for_terminal, format_json, format_junit,
                                                        format_github};
-  const auto format = formats[options->choice("format", {"text", "json", "junit", "github"})];
-  const Report report = Check{*options}.run();
+  const auto format = formats[options.choice("format", {"text", "json", "junit", "github"})];
+  const Report report = Check{options}.run();
   fmt::print("{}", format(report));
   if (std::fflush(stdout) != 0) throw Failure{"cannot write the report"};
   return report.ok() ? exit_done : exit_stopped;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check", "tell what a schema difference or a migration does to replication", syntax(), check};
 }
 
 }  // namespace rowcast::cli

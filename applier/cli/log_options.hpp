@@ -1,14 +1,12 @@
 #pragma once
 
-#include <vector>
-
 #include "cli/options.hpp"
 #include "log/reader.hpp"
 
 // The options of every command that reads a log.
 namespace rowcast::cli {
 
-[[nodiscard]] std::vector<Option> range_options();
+[[nodiscard]] OptionGroup range_options();
 [[nodiscard]] log::Range read_range(const Options& options);
 
 }  // namespace rowcast::cli

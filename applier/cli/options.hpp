@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/commands.hpp"
+#include "cli/option_file.hpp"
 
 // Boost.Program_options behind a light header.
 namespace rowcast::cli {
@@ -20,19 +20,37 @@ struct Option {
   Takes takes;
   std::string_view placeholder;
   std::string_view help;
+
+  [[nodiscard]] std::string name() const { return std::string{names.substr(0, names.find(','))}; }
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
 };
 
 struct Syntax {
   std::string_view usage;  // what --help prints above the options, with an example
-  std::vector<Option> options;
+  std::vector<OptionGroup> groups;
   bool has_operands = false;
+
+  // With those that every command has.
+  [[nodiscard]] std::vector<OptionGroup> all_groups() const;
+  [[nodiscard]] std::optional<Option> find(std::string_view name) const;  // by either spelling
 };
+
+using Arguments = std::vector<std::string>;
 
 // Every accessor takes an option's first name, and throws Failure for a value that it cannot read.
 class Options {
  public:
   // Returns nothing after printing the help. Throws Failure.
   [[nodiscard]] static std::optional<Options> parse(const Syntax& syntax, const Arguments& arguments);
+
+  // Adds what the file of --config has for this command, and the command line has not. An option that stands
+  // in [rowcast], or before any group, is passed over if only one of the `others` knows it.
+  void read_config(std::string_view command, const Syntax& syntax, std::span<const Syntax> others);
+  [[nodiscard]] const std::vector<FileOption>& config() const { return config_; }
 
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] std::string text(const std::string& name) const;  // empty if not given
@@ -50,6 +68,7 @@ class Options {
  private:
   std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> operands_;
+  std::vector<FileOption> config_;
 };
 
 }  // namespace rowcast::cli

@@ -2,21 +2,24 @@
 
 #include <fmt/core.h>
 
+#include "cli/access.hpp"
 #include "client/connection.hpp"
 #include "schema/script.hpp"
 #include "schema/server_catalog.hpp"
 
 namespace rowcast::cli {
 
-std::vector<Option> schema_options() {
-  return {
-      {"database", Option::Takes::one, "NAME", "the database of SQL files that have no USE"},
-      {"server-version", Option::Takes::one, "VERSION",
-       "the server that SQL files are for, such as 5.7, 8.4 or mariadb-10.11 (default: as a dump's header "
-       "says, else that of the log, else 8.4)"},
-      {"default-charset", Option::Takes::one, "NAME",
-       "the character set of tables for which SQL files give none (default: that server's)"},
-  };
+OptionGroup schema_options() {
+  return {"SQL files",
+          {
+              {"database", Option::Takes::one, "NAME", "the database of SQL files that have no USE"},
+              {"server-version", Option::Takes::one, "VERSION",
+               "the server that SQL files are for, such as 5.7, 8.4 or mariadb-10.11 (default: as a dump's "
+               "header "
+               "says, else that of the log, else 8.4)"},
+              {"default-charset", Option::Takes::one, "NAME",
+               "the character set of tables for which SQL files give none (default: that server's)"},
+          }};
 }
 
 schema::SqlSession schema_session(const Options& options) {
@@ -40,13 +43,13 @@ schema::SqlSession schema_session(const Options& options) {
   return session;
 }
 
-schema::Catalog load_schema(const std::string& url_or_path, const Options& options,
+schema::Catalog load_schema(const std::string& url_or_path, const std::string& side, const Options& options,
                             schema::ServerVersion default_version) {
   schema::SqlSession session = schema_session(options);
   if (!session.version_is_given) session.version = default_version;
   try {
     if (!client::is_url(url_or_path)) return schema::read_schema_files({url_or_path}, session);
-    client::Connection server{client::parse_url(url_or_path)};
+    client::Connection server{read_endpoint(url_or_path, side, options)};
     return schema::read_catalog(server);
   } catch (const schema::SqlError& error) {
     throw Failure{error.what()};

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <mysql.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,7 +18,7 @@ namespace {
 constexpr unsigned long most_packet_bytes = 1UL << 30;
 constexpr unsigned connect_timeout_seconds = 10;
 constexpr unsigned most_server_timeout_seconds = 31536000;
-constexpr unsigned access_denied = 1045;
+constexpr unsigned tls_failed = 2026;
 constexpr unsigned dump_without_waiting = 1;
 
 void start_library() {
@@ -51,17 +53,59 @@ std::string session_settings(schema::ServerVersion version) {
   return sql;
 }
 
-schema::ResultRows rows_of(MYSQL_RES* result) {
-  schema::ResultRows rows;
-  const unsigned count = mysql_num_fields(result);
+std::string connection_advice(unsigned code) {
+  constexpr unsigned access_denied = 1045;
+  constexpr unsigned tls_needed = 3159;
+  if (code == access_denied)
+    return "check the user and the password; if the account needs TLS, add ?ssl-mode=REQUIRED to the URL";
+  if (code == tls_needed) return "add ?ssl-mode=REQUIRED to the URL";
+  if (code != tls_failed) return "check the host and the port, and that the server runs";
+  return "add ?ssl-ca=FILE to the URL, with the certificate that signed the server's; or choose less, with "
+         "?ssl-mode=VERIFY_CA, REQUIRED or DISABLED";
+}
+
+void set_tls(MYSQL* mysql, const Tls& tls, TlsMode mode) {
+  const bool on = true;
+#ifdef MARIADB_PACKAGE_VERSION
+  // This library checks the chain whenever it has a certificate to check against, and the name on request.
+  if (mode != TlsMode::disabled) mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &on);
+  if (mode == TlsMode::verify_identity) mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &on);
+#else
+  const unsigned number = SSL_MODE_DISABLED + static_cast<unsigned>(mode);
+  mysql_options(mysql, MYSQL_OPT_SSL_MODE, &number);
+  mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &on);
+#endif
+  if (mode == TlsMode::disabled) return;
+  const auto set = [mysql](mysql_option option, const std::string& path) {
+    if (!path.empty()) mysql_options(mysql, option, path.c_str());
+  };
+  set(MYSQL_OPT_SSL_CERT, tls.certificate);
+  set(MYSQL_OPT_SSL_KEY, tls.key);
+  if (mode < TlsMode::verify_ca) return;
+  set(MYSQL_OPT_SSL_CA, tls.ca);
+  set(MYSQL_OPT_SSL_CAPATH, tls.ca.empty() && tls.ca_folder.empty() ? "/etc/ssl/certs" : tls.ca_folder);
+}
+
+// A machine that dies sends nothing, and a session that waits for its answer would wait for hours.
+void notice_dead_peer(int socket) {
+  for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 10}, {TCP_KEEPINTVL, 5}, {TCP_KEEPCNT, 4}})
+    setsockopt(socket, IPPROTO_TCP, option, &value, sizeof value);
+  const int on = 1;
+  setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+}
+
+using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+
+void for_each_row(MYSQL_RES* result, const std::function<void(RowView)>& take) {
+  std::vector<std::optional<std::string_view>> row(mysql_num_fields(result));
   while (MYSQL_ROW values = mysql_fetch_row(result)) {
     const unsigned long* const lengths = mysql_fetch_lengths(result);
-    schema::ResultRow& row = rows.emplace_back(count);
-    for (unsigned column = 0; column < count; ++column) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      row[column].reset();
       if (values[column] != nullptr) row[column].emplace(values[column], lengths[column]);
     }
+    take(row);
   }
-  return rows;
 }
 
 }  // namespace
@@ -80,6 +124,7 @@ bool ServerError::is_disconnect() const {
 struct Connection::Handle {
   MYSQL* mysql = mysql_init(nullptr);
   int socket = -1;  // a duplicate: the library closes its own when it fails, and the number may be used again
+  Endpoint endpoint;
   schema::ServerVersion version;
   bool multiple_statements = true;
 #ifndef MARIADB_PACKAGE_VERSION
@@ -94,20 +139,28 @@ struct Connection::Handle {
     if (socket >= 0) close(socket);
   }
 
+  void connect(std::chrono::seconds most_silence);
+  void send(std::string_view sql) const {
+    if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) fail();
+  }
+  [[nodiscard]] Result own(MYSQL_RES* result) const {
+    if (result == nullptr) fail();
+    return {result, mysql_free_result};
+  }
+
   [[nodiscard]] std::string error_text() const {
     return fmt::format("{} (error {})", mysql_error(mysql), mysql_errno(mysql));
   }
   [[noreturn]] void fail() const { throw ServerError{mysql_errno(mysql), error_text()}; }
 };
 
-Connection::Connection(const Endpoint& endpoint, std::chrono::seconds most_silence) {
-  start_library();
-  handle_ = std::make_unique<Handle>();
-  MYSQL* const mysql = handle_->mysql;
+void Connection::Handle::connect(std::chrono::seconds most_silence) {
   if (mysql == nullptr) throw std::bad_alloc{};
-
+  const Address& address = endpoint.addresses.front();
+  const TlsMode tls_mode = endpoint.tls.mode_for(address);
   const unsigned off = 0;
-  const unsigned protocol = MYSQL_PROTOCOL_TCP;  // else "localhost" means the default socket, at any port
+  // Else "localhost" means the default socket, at any port.
+  const unsigned protocol = address.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const auto read_timeout = static_cast<unsigned>(most_silence.count());
   mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &off);
@@ -116,23 +169,42 @@ Connection::Connection(const Endpoint& endpoint, std::chrono::seconds most_silen
   mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "rowcast");
   if (read_timeout != 0) mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &read_timeout);
+  set_tls(mysql, endpoint.tls, tls_mode);
 
-  if (mysql_real_connect(mysql, endpoint.host.c_str(), endpoint.user.c_str(),
-                         endpoint.password ? endpoint.password->c_str() : nullptr, nullptr, endpoint.port,
-                         nullptr, CLIENT_MULTI_STATEMENTS | CLIENT_FOUND_ROWS) == nullptr) {
-    const unsigned code = mysql_errno(mysql);
-    throw ServerError{code,
-                      fmt::format("cannot connect to {}: {}", to_string(endpoint), handle_->error_text()),
-                      code == access_denied ? "check the user and the password"
-                                            : "check the host and the port, and that the server runs"};
+  const std::string failed = "cannot connect to " + to_string(endpoint);
+  if (mysql_real_connect(mysql, address.socket.empty() ? address.host.c_str() : "localhost",
+                         endpoint.user.c_str(), endpoint.password ? endpoint.password->c_str() : "", nullptr,
+                         address.port, address.socket.empty() ? nullptr : address.socket.c_str(),
+                         CLIENT_MULTI_STATEMENTS | CLIENT_FOUND_ROWS) == nullptr) {
+    throw ServerError{mysql_errno(mysql), fmt::format("{}: {}", failed, error_text()),
+                      connection_advice(mysql_errno(mysql))};
   }
+  // MariaDB's library goes on without TLS unless it is to verify.
+  if (tls_mode >= TlsMode::required && mysql_get_ssl_cipher(mysql) == nullptr)
+    throw ServerError{tls_failed, failed + ": the server offers no TLS", connection_advice(tls_failed)};
 #ifdef MARIADB_PACKAGE_VERSION
-  handle_->socket = fcntl(mysql_get_socket(mysql), F_DUPFD_CLOEXEC, 0);
+  socket = fcntl(mysql_get_socket(mysql), F_DUPFD_CLOEXEC, 0);
 #else
-  handle_->socket = fcntl(mysql->net.fd, F_DUPFD_CLOEXEC, 0);
+  socket = fcntl(mysql->net.fd, F_DUPFD_CLOEXEC, 0);
 #endif
-  handle_->version = version_of(mysql);
-  execute(session_settings(handle_->version));
+  notice_dead_peer(socket);
+  version = version_of(mysql);
+}
+
+Connection::Connection(const Endpoint& endpoint, std::chrono::seconds most_silence) {
+  start_library();
+  for (const Address& address : endpoint.addresses) {
+    handle_ = std::make_unique<Handle>();
+    handle_->endpoint = endpoint;
+    handle_->endpoint.addresses = {address};
+    try {
+      handle_->connect(most_silence);
+      execute(session_settings(handle_->version) + (endpoint.unlogged ? ", sql_log_bin = 0" : ""));
+      return;
+    } catch (const ServerError& error) {
+      if (!error.is_disconnect() || &address == &endpoint.addresses.back()) throw;
+    }
+  }
 }
 
 Connection::~Connection() = default;
@@ -141,17 +213,15 @@ Reply Connection::execute(std::string_view sql) { return std::move(execute_all(s
 
 std::vector<Reply> Connection::execute_all(std::string_view sql) {
   MYSQL* const mysql = handle_->mysql;
-  if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) handle_->fail();
+  handle_->send(sql);
   std::vector<Reply> replies;
   while (true) {
     Reply& reply = replies.emplace_back();
     if (mysql_field_count(mysql) == 0) {
       reply.matched_rows = mysql_affected_rows(mysql);
     } else {
-      const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result{mysql_store_result(mysql),
-                                                                            mysql_free_result};
-      if (!result) handle_->fail();
-      reply.rows = rows_of(result.get());
+      for_each_row(handle_->own(mysql_store_result(mysql)).get(),
+                   [&](RowView row) { reply.rows.emplace_back(row.begin(), row.end()); });
       reply.matched_rows = reply.rows.size();
     }
     reply.warnings = mysql_warning_count(mysql);
@@ -161,7 +231,29 @@ std::vector<Reply> Connection::execute_all(std::string_view sql) {
   }
 }
 
+std::vector<Record> Connection::records(std::string_view sql) {
+  handle_->send(sql);
+  const Result result = handle_->own(mysql_store_result(handle_->mysql));
+  const MYSQL_FIELD* const fields = mysql_fetch_fields(result.get());
+  std::vector<Record> records;
+  for_each_row(result.get(), [&](RowView row) {
+    Record& record = records.emplace_back();
+    for (std::size_t column = 0; column < row.size(); ++column)
+      record[fields[column].name] = row[column].value_or("");
+  });
+  return records;
+}
+
+void Connection::stream(std::string_view sql, const std::function<void(RowView)>& take) {
+  handle_->send(sql);
+  const Result result = handle_->own(mysql_use_result(handle_->mysql));
+  for_each_row(result.get(), take);
+  if (mysql_errno(handle_->mysql) != 0) handle_->fail();
+}
+
 schema::ServerVersion Connection::version() const { return handle_->version; }
+
+const Endpoint& Connection::endpoint() const { return handle_->endpoint; }
 
 void Connection::allow_multiple_statements(bool allow) {
   if (allow == handle_->multiple_statements) return;
@@ -178,29 +270,16 @@ void Connection::cut() { shutdown(handle_->socket, SHUT_RDWR); }
 #ifdef MARIADB_PACKAGE_VERSION
 
 void Connection::request_log(const LogRequest& request) {
-  constexpr int binlog_dump_gtid = 30;
-  constexpr unsigned through_gtids = 4;
   std::string packet;
   const auto put = [&packet](std::uint64_t number, int bytes) {
     for (int byte = 0; byte < bytes; ++byte) packet += static_cast<char>(number >> (8 * byte));
   };
-  const unsigned flags = request.wait_at_end ? 0 : dump_without_waiting;
-  if (request.gtids) {
-    put(flags | through_gtids, 2);
-    put(request.server_id, 4);
-    put(0, 4);  // the length of a file name
-    put(request.position, 8);
-    put(request.gtids->size(), 4);
-    packet += *request.gtids;
-  } else {
-    put(request.position, 4);
-    put(flags, 2);
-    put(request.server_id, 4);
-    packet += request.file;
-  }
+  put(request.position, 4);
+  put(request.wait_at_end ? 0 : dump_without_waiting, 2);
+  put(request.server_id, 4);
+  packet += request.file;
   MYSQL* const mysql = handle_->mysql;
-  const auto command = request.gtids ? static_cast<enum_server_command>(binlog_dump_gtid) : COM_BINLOG_DUMP;
-  if (mysql->methods->db_command(mysql, command, packet.data(), packet.size(), 1, nullptr) != 0) {
+  if (mysql->methods->db_command(mysql, COM_BINLOG_DUMP, packet.data(), packet.size(), 1, nullptr) != 0) {
     handle_->fail();
   }
 }
@@ -217,15 +296,12 @@ std::optional<std::string_view> Connection::next_log_event() {
 
 void Connection::request_log(const LogRequest& request) {
   MYSQL_RPL& stream = handle_->stream;
-  std::string gtids = request.gtids.value_or("");
   stream = {};
   stream.file_name = request.file.c_str();
   stream.file_name_length = request.file.size();
   stream.start_position = request.position;
   stream.server_id = request.server_id;
-  stream.flags = (request.wait_at_end ? 0 : dump_without_waiting) | (request.gtids ? MYSQL_RPL_GTID : 0);
-  stream.gtid_set_arg = gtids.data();
-  stream.gtid_set_encoded_size = gtids.size();
+  stream.flags = request.wait_at_end ? 0 : dump_without_waiting;
   if (mysql_binlog_open(handle_->mysql, &stream) != 0) handle_->fail();
 }
 
@@ -237,5 +313,31 @@ std::optional<std::string_view> Connection::next_log_event() {
 }
 
 #endif
+
+std::unique_ptr<Connection> connect_preferring(const Endpoint& endpoint,
+                                               const std::function<bool(Connection&)>& suits) {
+  if (endpoint.addresses.size() == 1) return std::make_unique<Connection>(endpoint);
+  std::unique_ptr<Connection> first;
+  Endpoint member = endpoint;
+  for (const Address& address : endpoint.addresses) {
+    member.addresses = {address};
+    try {
+      auto connection = std::make_unique<Connection>(member);
+      if (suits(*connection)) return connection;
+      if (!first) first = std::move(connection);
+    } catch (const ServerError&) {
+      if (!first && &address == &endpoint.addresses.back()) throw;
+    }
+  }
+  return first;
+}
+
+std::string library_version() {
+#ifdef MARIADB_PACKAGE_VERSION
+  return fmt::format("MariaDB Connector/C {}", mysql_get_client_info());
+#else
+  return fmt::format("libmysqlclient {}", mysql_get_client_info());
+#endif
+}
 
 }  // namespace rowcast::client

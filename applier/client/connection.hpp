@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -32,12 +34,14 @@ struct Reply {
   unsigned warnings = 0;
 };
 
+using Record = std::map<std::string, std::string, std::less<>>;  // a row by column name; NULL is empty
+using RowView = std::span<const std::optional<std::string_view>>;
+
 // Where a source is to start sending its binary log.
 struct LogRequest {
   std::uint32_t server_id = 0;
   std::string file;
   std::uint32_t position = 4;
-  std::optional<std::string> gtids;  // a set in MySQL's binary form, in place of file and position
   bool wait_at_end = false;
 };
 
@@ -45,7 +49,8 @@ struct LogRequest {
 // One thread at a time may use it. Everything throws ServerError.
 class Connection final : public schema::Queries {
  public:
-  // A server that sends nothing for `most_silence` counts as gone. Zero waits for ever.
+  // Connects to the first address that answers. A server that sends nothing for `most_silence` counts as
+  // gone. Zero waits for ever.
   explicit Connection(const Endpoint& endpoint, std::chrono::seconds most_silence = {});
   ~Connection() override;
 
@@ -55,7 +60,14 @@ class Connection final : public schema::Queries {
   std::vector<Reply> execute_all(std::string_view sql);
 
   [[nodiscard]] schema::ResultRows query(std::string_view sql) override { return execute(sql).rows; }
+  [[nodiscard]] std::string value(std::string_view sql) { return query(sql).at(0).at(0).value_or(""); }
+  [[nodiscard]] std::vector<Record> records(std::string_view sql);
+  // For a result of any size. A row lasts as long as the call, which must not use this connection.
+  void stream(std::string_view sql, const std::function<void(RowView)>& take);
+
   [[nodiscard]] schema::ServerVersion version() const override;
+  // With only the address that it is connected to.
+  [[nodiscard]] const Endpoint& endpoint() const;
 
   // With this off, a semicolon cannot start a second statement: for SQL that comes from a log.
   void allow_multiple_statements(bool allow);
@@ -74,5 +86,11 @@ class Connection final : public schema::Queries {
   struct Handle;
   std::unique_ptr<Handle> handle_;
 };
+
+// A session with the first of the endpoint's servers that suits, or else with the first that answers.
+[[nodiscard]] std::unique_ptr<Connection> connect_preferring(const Endpoint& endpoint,
+                                                             const std::function<bool(Connection&)>& suits);
+
+[[nodiscard]] std::string library_version();
 
 }  // namespace rowcast::client

@@ -27,7 +27,7 @@ void Definitions::follow(const log::LoggedStatement& logged, const log::Place& p
     std::size_t forgotten = 0;
     for (const schema::TableName& name : tables) forgotten += catalog_.tables.erase(name);
     if (forgotten == 0 && !tables.empty()) return;
-    warn(fmt::format("warning: the source's schema cannot follow the statement at {}: {}", to_string(place),
+    warn(fmt::format("the source's schema cannot follow the statement at {}: {}", to_string(place),
                      error.what()));
   }
 }
@@ -38,8 +38,8 @@ void Definitions::complete(typeconv::SourceTable& table, const log::Place& place
   if (definition == nullptr) return;
   const std::optional<std::string> misfit = typeconv::add_definition(table, *definition);
   if (!misfit || !warned_.insert(table.name).second) return;
-  warn(fmt::format("warning: at {} the source's schema does not fit {}, and is not used for it: {}",
-                   to_string(place), to_string(table.name), *misfit));
+  warn(fmt::format("at {} the source's schema does not fit {}, and is not used for it: {}", to_string(place),
+                   to_string(table.name), *misfit));
 }
 
 }  // namespace rowcast::dump

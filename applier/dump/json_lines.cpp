@@ -2,6 +2,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "base/terminal.hpp"
 #include "dump/definitions.hpp"
 #include "dump/report.hpp"
 #include "log/event.hpp"

@@ -93,11 +93,4 @@ void write_report(log::Reader& reader, Report& report) {
   writer.flush();
 }
 
-std::string utc_text(std::uint32_t timestamp) {
-  const std::time_t seconds = timestamp;
-  std::tm time{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &time))};
-}
-
 }  // namespace rowcast::dump

@@ -30,7 +30,4 @@ class Report {
 // Writes the report to standard output, and ends quietly if that is closed. Throws what the reader throws.
 void write_report(log::Reader& reader, Report& report);
 
-// 2025-03-31T14:30:00Z
-[[nodiscard]] std::string utc_text(std::uint32_t timestamp);
-
 }  // namespace rowcast::dump

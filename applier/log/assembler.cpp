@@ -86,6 +86,7 @@ bool Assembler::add(const LocatedEvent& event) {
                                                                  : add_event(event, event.start);
   if (!ends) return false;
   place_.timestamp = event.timestamp;
+  place_.origin_id = event.server_id;
   place_.seal = {event.size, event.crc()};
   return true;
 }
@@ -188,9 +189,8 @@ void Assembler::add_statement(const QueryEvent& query) {
 
 void Assembler::object(std::string_view what, std::string_view advice) {
   if (!done_ && !objection_)
-    objection_.emplace(
-        fmt::format("at {}: {}", to_string(place_), what),
-        fmt::format("{}, and add --skip-position {}:{}", advice, place_.file->name, place_.start));
+    objection_.emplace(fmt::format("at {}: {}", to_string(place_), what),
+                       fmt::format("{}, and add {}", advice, skip_option(place_)));
 }
 
 void Assembler::object_to_statement_format(std::string_view sql) {

@@ -234,8 +234,8 @@ void Continuity::finish(const Place& place, bool done) {
 void Continuity::end_input() {
   if (survey_ || !file_ || !progress_.file_) return;
   if (is_behind()) {
-    warn(fmt::format("warning: the input ends in {}, before the position {}: nothing in it is new",
-                     file_->name, progress_.position()));
+    warn(fmt::format("the input ends in {}, before the position {}: nothing in it is new", file_->name,
+                     progress_.position()));
   } else if (standing_ == Standing::adrift && (!progress_.goes_by_gtids() || lost_tail_)) {
     stop_at_gap(arrival_);
   }

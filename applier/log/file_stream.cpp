@@ -37,6 +37,12 @@ std::optional<LogHead> read_head(const std::string& path) {
   }
 }
 
+std::uint64_t size_of(const std::string& path) {
+  std::error_code error;
+  const std::uint64_t size = fs::file_size(path, error);
+  return error ? 0 : size;
+}
+
 // Left to the reader, an older log after a newer one would pass for done.
 void check_order(const std::vector<std::string>& logs) {
   for (std::size_t index = 1; index < logs.size(); ++index) {
@@ -92,6 +98,17 @@ class FileStream final : public Stream {
           }
       }
     }
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> unread_bytes() const override {
+    if (!log_) return 0;
+    if (!log_->is_regular()) return std::nullopt;
+    if (later_bytes_.size() <= logs_.size()) {
+      later_bytes_.assign(logs_.size() + 1, 0);
+      for (std::size_t log = logs_.size(); log-- > next_log_;)
+        later_bytes_[log] = later_bytes_[log + 1] + size_of(logs_[log]);
+    }
+    return later_bytes_[next_log_] + std::max(size_of(path_), log_->offset()) - log_->offset();
   }
 
  private:
@@ -174,6 +191,7 @@ class FileStream final : public Stream {
   const Progress& progress_;
   StartingPoint start_;
   std::size_t next_log_ = 0;
+  mutable std::vector<std::uint64_t> later_bytes_;  // in each log and all after it
   std::optional<LogFile> log_;
   std::string path_;
   std::size_t logs_in_file_ = 0;

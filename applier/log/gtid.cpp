@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "log/words.hpp"
+#include "base/words.hpp"
 
 namespace rowcast::log {
 namespace {
@@ -170,6 +170,17 @@ GtidSet GtidSet::lacking(const GtidSet& other) const {
     if (!contains(gtid)) lacked.add(gtid);
   }
   return lacked;
+}
+
+std::vector<Gtid> GtidSet::members() const {
+  std::vector<Gtid> all;
+  for (const auto& [origin, intervals] : origins_) {
+    for (const Interval& interval : intervals) {
+      for (std::uint64_t number = interval.first; number <= interval.last; ++number)
+        all.push_back({.origin = origin, .number = number});
+    }
+  }
+  return all;
 }
 
 bool GtidSet::shares_source(const GtidSet& other) const {

@@ -55,6 +55,9 @@ class GtidSet {
   [[nodiscard]] bool shares_source(const GtidSet& other) const;
   [[nodiscard]] const std::map<std::uint32_t, Gtid>& domains() const { return domains_; }
 
+  // Each of MySQL's GTIDs in it.
+  [[nodiscard]] std::vector<Gtid> members() const;
+
   bool operator==(const GtidSet&) const = default;
   friend std::string to_string(const GtidSet& set);
 

@@ -153,11 +153,23 @@ struct LiveCatalog::State {
   }
 };
 
-LiveCatalog::LiveCatalog(const client::Endpoint& source) : state_{std::make_unique<State>(State{source})} {}
+LiveCatalog::LiveCatalog(const client::Endpoint& source) : sources_{source} {}
 
 LiveCatalog::~LiveCatalog() = default;
 
+void LiveCatalog::turn_to_server_of(const Place& at) {
+  if (state_ && server_id_ == at.file->server_id) return;
+  const client::Endpoint source = choose_source(sources_, at.file->server_id);
+  if (sources_.addresses.size() > 1 &&
+      client::Connection{source}.value("SELECT @@server_id") != std::to_string(at.file->server_id)) {
+    throw client::ServerError{2013, fmt::format("the source that wrote {} is out of reach", to_string(at))};
+  }
+  state_ = std::make_unique<State>(State{source});
+  server_id_ = at.file->server_id;
+}
+
 std::optional<schema::Table> LiveCatalog::find(const schema::TableName& name, const Place& at) {
+  turn_to_server_of(at);
   return state_->with_connection([&] {
     std::optional<schema::Table> table = schema::read_table(*state_->connection, name);
     if (table) state_->scan_ahead(at);
@@ -166,6 +178,7 @@ std::optional<schema::Table> LiveCatalog::find(const schema::TableName& name, co
 }
 
 std::vector<schema::Table> LiveCatalog::children(const schema::TableName& parent, const Place& at) {
+  turn_to_server_of(at);
   state_->with_connection([&] { state_->read_child_tables(at); });
   std::vector<schema::Table> children;
   for (const schema::Table& table : state_->child_tables) {

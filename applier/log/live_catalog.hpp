@@ -24,6 +24,11 @@ class LiveCatalog {
   [[nodiscard]] std::vector<schema::Table> children(const schema::TableName& parent, const Place& at);
 
  private:
+  // Only the server whose log is being read can show what DDL lies ahead in it.
+  void turn_to_server_of(const Place& at);
+
+  client::Endpoint sources_;
+  std::uint32_t server_id_ = 0;
   struct State;
   std::unique_ptr<State> state_;
 };

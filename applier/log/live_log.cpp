@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "base/words.hpp"
 #include "log/stream.hpp"
-#include "log/words.hpp"
 
 namespace rowcast::log {
 namespace {
@@ -53,6 +53,14 @@ void throw_log_error(const client::Endpoint& source, const client::ServerError& 
   }
   throw client::ServerError{
       error.code(), fmt::format("cannot read the log of {}: {}", to_string(source), error.what()), advice};
+}
+
+client::Endpoint choose_source(const client::Endpoint& sources, std::uint32_t server_id) {
+  if (sources.addresses.size() == 1) return sources;
+  const auto suits = [server_id](client::Connection& source) {
+    return server_id == 0 || number_in(source.value("SELECT @@server_id")) == server_id;
+  };
+  return client::connect_preferring(sources, suits)->endpoint();
 }
 
 LogDump::LogDump(const client::Endpoint& source) : connection_{source, most_silence} {

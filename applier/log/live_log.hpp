@@ -27,6 +27,9 @@ struct ListedLog {
 // Throws the error again, with the source's name and what to do.
 [[noreturn]] void throw_log_error(const client::Endpoint& source, const client::ServerError& error);
 
+// Of an endpoint with several servers, the one with this id, or else the first that answers.
+[[nodiscard]] client::Endpoint choose_source(const client::Endpoint& sources, std::uint32_t server_id);
+
 // One connection that reads the log, once.
 class LogDump {
  public:

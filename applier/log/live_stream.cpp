@@ -86,7 +86,7 @@ class Fetcher {
 class LiveStream final : public Stream {
  public:
   LiveStream(client::Endpoint source, bool follow, const Progress& progress)
-      : source_{std::move(source)}, follow_{follow}, progress_{progress} {
+      : sources_{std::move(source)}, source_{sources_}, follow_{follow}, progress_{progress} {
     file_.live = true;
     connect();
   }
@@ -119,10 +119,22 @@ class LiveStream final : public Stream {
     return Step::event;
   }
 
+  [[nodiscard]] std::optional<std::uint64_t> unread_bytes() const override {
+    std::uint64_t bytes = 0;
+    for (auto log = std::ranges::find(logs_, file_.name, &ListedLog::name); log != logs_.end(); ++log)
+      bytes += log->size;
+    return bytes - std::min(bytes, next_offset_);
+  }
+
+  [[nodiscard]] bool is_cut_off() const override { return !fetcher_; }
+
  private:
   void connect() {
+    source_ = choose_source(sources_, progress_.file() ? progress_.file()->server_id : 0);
     auto connection = std::make_unique<LogDump>(source_);
-    const std::vector<ListedLog> logs = connection->list_logs();
+    const std::vector<ListedLog>& logs = logs_ = connection->list_logs();
+    // Another server's logs have other names.
+    if (std::exchange(server_id_, connection->server_id()) != connection->server_id()) end_.reset();
     if (!follow_ && !end_) end_ = logs.back();
     std::vector<std::string> names;
     std::ranges::transform(logs, std::back_inserter(names), &ListedLog::name);
@@ -182,13 +194,13 @@ class LiveStream final : public Stream {
       std::this_thread::sleep_until(std::min({deadline, retry_at_, Deadline::clock::now() + first_pause}));
     }
     connect();
-    warn(fmt::format("reading from {} again", to_string(source_)));
+    inform(fmt::format("reading from {} again", to_string(source_)));
     return true;
   }
 
   void lose_connection(std::string_view why) {
     const Deadline now = Deadline::clock::now();
-    if (fetcher_) warn(fmt::format("warning: lost the source {}: {}; trying again", to_string(source_), why));
+    if (fetcher_) warn(fmt::format("lost the source {}: {}; trying again", to_string(source_), why));
     // Connections that bring nothing new are one outage.
     if (progress_.position() != lost_position_ || now > retry_at_ + longest_outage) {
       lost_position_ = progress_.position();
@@ -220,7 +232,10 @@ class LiveStream final : public Stream {
                                     : log_number(file_.name) > log_number(end_->name);
   }
 
-  const client::Endpoint source_;
+  const client::Endpoint sources_;
+  client::Endpoint source_;  // the one in use
+  std::uint32_t server_id_ = 0;
+  std::vector<ListedLog> logs_;
   const bool follow_;
   const Progress& progress_;
   std::optional<ListedLog> end_;

@@ -93,6 +93,7 @@ void Locator::read_source_format(const Event& event) {
       known->created == format_.created) {
     announced_name_ = known->name;
   }
+  if (announced_name_.empty() && suggested_.first == relay_name_) announced_name_ = suggested_.second;
   const bool from_head = offset_ == log_magic.size();
   if (announced_name_.empty() && !from_head && !in_transaction_) offset_ = 0;
   at_head_ = from_head;

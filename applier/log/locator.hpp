@@ -21,6 +21,9 @@ class Locator {
  public:
   Locator(const Stream& stream, Continuity& continuity) : stream_{stream}, continuity_{continuity} {}
 
+  void suggest_name(std::string relay, std::string source) {
+    suggested_ = {std::move(relay), std::move(source)};
+  }
   void start_file(bool after_partial_transaction);
   // Returns false for an event that it has used up. Inside a transaction the continuity hears nothing until
   // `settle`. Throws Damage and Error.
@@ -56,6 +59,7 @@ class Locator {
   bool unsettled_ = false;
   bool after_partial_ = false;
   Continuity::Before before_ = Continuity::Before::unknown;
+  std::pair<std::string, std::string> suggested_;
   std::string announced_name_;  // by the source's last rotate in a relay log
   bool relay_closed_ = false;   // the relay log before this one ended in order
   bool relay_follows_on_ = false;

@@ -8,9 +8,10 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/text_file.hpp"
+#include "base/words.hpp"
 #include "client/endpoint.hpp"
 #include "log/progress.hpp"
-#include "log/words.hpp"
 
 namespace rowcast::log {
 namespace {
@@ -45,16 +46,14 @@ std::vector<std::string> read_index(const std::string& path) {
   const auto refuse = [&path](const std::string& why) {
     return Failure{fmt::format("{} is not a binary log, nor an index of logs: {}", path, why)};
   };
-  std::ifstream file{path, std::ios::binary};
-  if (!file) throw Failure{fmt::format("cannot read {}: {}", path, std::generic_category().message(errno))};
-  std::error_code error;
-  if (const auto size = fs::file_size(path, error); !error && size > most_index_bytes)
-    throw refuse("it is too large");
-  std::string text{std::istreambuf_iterator<char>{file}, {}};
-  if (text.find('\0') != std::string::npos) throw refuse("it is not UTF-8 text");
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::string text;
+  try {
+    text = read_text(path, most_index_bytes);
+  } catch (const Failure& failure) {
+    throw refuse(failure.what());
+  }
 
+  std::error_code error;
   const fs::path folder = fs::path{path}.parent_path();
   std::vector<std::string> logs;
   std::size_t line_number = 0;

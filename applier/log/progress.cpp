@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/terminal.hpp"
-#include "log/words.hpp"
+#include "base/words.hpp"
 
 namespace rowcast::log {
 namespace {
@@ -62,6 +62,10 @@ std::string to_string(const Place& place) {
   std::string text = fmt::format("{}:{}", place.file ? place.file->name : "?", place.start);
   if (!place.gtid.empty()) text += fmt::format(" (GTID {})", to_string(place.gtid));
   return text;
+}
+
+std::string skip_option(const Place& place) {
+  return fmt::format("--skip-position {}:{}", place.file->name, place.start);
 }
 
 Progress Progress::at(std::string file, std::uint64_t offset) {

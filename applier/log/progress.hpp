@@ -43,10 +43,14 @@ struct Place {
   std::uint64_t end = 0;
   std::uint32_t timestamp = 0;  // of its last event
   Seal seal;
+  std::uint32_t origin_id = 0;  // of the server that first ran it
 };
 
 // "binlog.000007:1234 (GTID ...)"
 [[nodiscard]] std::string to_string(const Place& place);
+
+// "--skip-position binlog.000007:1234"
+[[nodiscard]] std::string skip_option(const Place& place);
 
 // How much of the source's log is done: what a checkpoint stores, and a reader resumes from.
 // All that stands before its position is done, and so is every GTID of its set.

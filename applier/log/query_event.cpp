@@ -149,23 +149,25 @@ LoggedStatement QueryEvent::to_statement(ServerVersion version) const {
   return statement;
 }
 
-schema::Statement LoggedStatement::parse() const {
+schema::SqlSession LoggedStatement::session() const {
   const std::uint64_t mode = context.sql_mode.value_or(0);
-  const schema::SqlSession session{
-      .version = context.version,
-      .database = context.database,
-      .server_charset = schema::charset_of_collation_id(context.server_collation),
-      .ansi_quotes = (mode & ansi_quotes) != 0,
-      .no_backslash_escapes = (mode & no_backslash_escapes) != 0,
-      .real_as_float = (mode & real_as_float) != 0,
-      .explicit_defaults_for_timestamp = context.explicit_defaults_for_timestamp};
+  return {.version = context.version,
+          .database = context.database,
+          .server_charset = schema::charset_of_collation_id(context.server_collation),
+          .ansi_quotes = (mode & ansi_quotes) != 0,
+          .no_backslash_escapes = (mode & no_backslash_escapes) != 0,
+          .real_as_float = (mode & real_as_float) != 0,
+          .explicit_defaults_for_timestamp = context.explicit_defaults_for_timestamp};
+}
+
+std::string LoggedStatement::utf8() const {
   const schema::Charset* const charset = context.client_charset;
   if (charset == nullptr || charset == schema::binary_charset() || charset->name.starts_with("utf8")) {
-    return {sql, session};
+    return sql;
   }
-  typeconv::Buffer utf8;
-  typeconv::append_utf8(sql, *charset, utf8);
-  return {typeconv::view(utf8), session};
+  typeconv::Buffer text;
+  typeconv::append_utf8(sql, *charset, text);
+  return fmt::to_string(text);
 }
 
 std::string LoggedStatement::session_settings(ServerVersion replica) const {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/words.hpp"
 #include "log/event.hpp"
 #include "log/log_list.hpp"
-#include "log/words.hpp"
 
 namespace rowcast::log {
 namespace {

@@ -71,15 +71,17 @@ struct Reader::State {
                 ? stream_source(*options.input.source, options.input.follow, continuity.progress())
                 : stream_files(list.logs, list.index, options.input.follow, survey, continuity.progress())},
         locator{*stream, continuity},
-        assembler{options.transaction_bytes} {}
+        assembler{options.transaction_bytes} {
+    if (!list.logs.empty()) locator.suggest_name(log_name(list.logs.front()), options.input.first_source_log);
+  }
 
   [[nodiscard]] std::string where() const {
     return fmt::format("{} at offset {}", stream->file().path, stream->offset());
   }
 
   void caution(const std::string& message) {
-    if (++warnings <= most_warnings) warn("warning: " + message);
-    if (warnings == most_warnings) warn("warning: no more warnings about the log are shown");
+    if (++warnings <= most_warnings) warn(message);
+    if (warnings == most_warnings) warn("no more warnings about the log are shown");
   }
 
   Result next(Transaction& transaction, Deadline deadline) {
@@ -236,5 +238,9 @@ Reader::Result Reader::next(Transaction& transaction, Arena& arena, std::chrono:
 }
 
 const Progress& Reader::progress() const { return state_->continuity.progress(); }
+
+std::optional<std::uint64_t> Reader::unread_bytes() const { return state_->stream->unread_bytes(); }
+
+bool Reader::is_cut_off() const { return state_->stream->is_cut_off(); }
 
 }  // namespace rowcast::log

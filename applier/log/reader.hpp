@@ -16,6 +16,7 @@ struct Input {
   std::vector<std::string> paths;  // binary logs, relay logs, index files, or "-"
   std::optional<client::Endpoint> source;
   bool follow = false;
+  std::string first_source_log;  // what the first relay log is a part of, in case it does not say
 };
 
 // The options of the same names, as typed; empty where not given.
@@ -54,6 +55,9 @@ class Reader {
 
   // Covers every transaction returned so far, and nothing of a later one.
   [[nodiscard]] const Progress& progress() const;
+  // See Stream.
+  [[nodiscard]] std::optional<std::uint64_t> unread_bytes() const;
+  [[nodiscard]] bool is_cut_off() const;
 
  private:
   struct State;

@@ -34,6 +34,11 @@ class Stream {
   // An event lasts until the next call. Throws Damage and Error.
   virtual Step next(Bytes& event, Deadline deadline) = 0;
 
+  // As far as is known; nothing for a pipe.
+  [[nodiscard]] virtual std::optional<std::uint64_t> unread_bytes() const = 0;
+  // Whether `idle` means that the source is out of reach, and not that it has nothing more.
+  [[nodiscard]] virtual bool is_cut_off() const { return false; }
+
   [[nodiscard]] const StreamFile& file() const { return file_; }
   // Where the last event starts in that file.
   [[nodiscard]] std::uint64_t offset() const { return offset_; }

@@ -70,8 +70,10 @@ struct LoggedStatement {
   StatementContext context;
   std::uint16_t error_code = 0;  // the source logs some statements that failed part of the way
 
+  [[nodiscard]] schema::SqlSession session() const;
+  [[nodiscard]] std::string utf8() const;
   // Throws schema::SqlError.
-  [[nodiscard]] schema::Statement parse() const;
+  [[nodiscard]] schema::Statement parse() const { return {utf8(), session()}; }
   // A SET statement that makes a session of this replica like the source's: clock, time zone, sql_mode,
   // character sets and the rest. What the log leaves out gets its default.
   [[nodiscard]] std::string session_settings(schema::ServerVersion replica) const;

@@ -9,6 +9,7 @@
 namespace rowcast::plan {
 
 inline constexpr std::string_view prepared_kind = "xa";  // the one kind of state that is a spool
+inline constexpr std::string_view skipped_kind = "skipped";
 
 // A change to what rowcast keeps beside its position. With neither `text` nor `spool` the entry is removed.
 struct StateWrite {
@@ -35,6 +36,7 @@ struct Batch {
   std::vector<const Binding*> bindings;  // null for a table whose rows are never applied
   std::vector<StateWrite> writes;
   std::uint64_t spooled_bytes = 0;
+  std::optional<std::uint64_t> unread_bytes;   // of the input, after it
   log::Progress first_progress;                // after the first transaction
   std::optional<log::Progress> last_progress;  // if the reader has gone on past the last
 
@@ -54,6 +56,9 @@ struct Batch {
   [[nodiscard]] std::span<const Binding* const> bindings_of(Range range) const;
   [[nodiscard]] std::span<const StateWrite> writes_of(Range range) const;
   [[nodiscard]] log::Progress progress_after(Range range) const;
+  [[nodiscard]] std::uint32_t source_time(Range range) const {
+    return range.size() == 0 ? 0 : transactions[range.end - 1].place.timestamp;
+  }
   // Each table once.
   [[nodiscard]] std::vector<const ReplicaTable*> tables_of(Range range) const;
 

@@ -84,6 +84,11 @@ Binding::Binding(std::shared_ptr<const log::TableMap> table_map, typeconv::Sourc
   }
 }
 
+std::string or_skip(std::string_view advice, const log::Place& place) {
+  return fmt::format("{}{}to do without all of this transaction, add {}", advice,
+                     advice.empty() ? "" : "; or, ", skip_option(place));
+}
+
 std::string locate(const log::Place& place, const schema::TableName& table, std::string_view what) {
   return fmt::format("at {}, table {}: {}", to_string(place), schema::quote_name(table), what);
 }

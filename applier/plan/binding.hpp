@@ -61,5 +61,7 @@ struct Binding {
 // An error about one table in one transaction.
 [[nodiscard]] std::string locate(const log::Place& place, const schema::TableName& table,
                                  std::string_view what);
+// The advice of a stop, with the option that passes over its transaction.
+[[nodiscard]] std::string or_skip(std::string_view advice, const log::Place& place);
 
 }  // namespace rowcast::plan

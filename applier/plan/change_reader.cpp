@@ -95,7 +95,8 @@ const Change* ChangeReader::next(Arena& arena, bool pause) {
     convert(arena);
     if (!change_.binding->cascade_mismatches.empty()) refuse_mismatched_cascade();
   } catch (const typeconv::Refusal& refusal) {
-    throw Stop{locate(*change_.place, change_.binding->source.name, refusal.what()), refusal.advice()};
+    throw Stop{locate(*change_.place, change_.binding->source.name, refusal.what()),
+               or_skip(refusal.advice(), *change_.place)};
   } catch (const typeconv::DamagedValue& damage) {
     throw Failure{locate(*change_.place, change_.binding->source.name,
                          fmt::format("the event at offset {} is damaged: {}", event_->offset, damage.what())),

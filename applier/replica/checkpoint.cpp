@@ -1,10 +1,10 @@
 #include "replica/checkpoint.hpp"
 
 #include <map>
-#include <random>
 #include <set>
 #include <utility>
 
+#include "base/words.hpp"
 #include "replica/encoding.hpp"
 #include "replica/errors.hpp"
 
@@ -14,19 +14,21 @@ namespace {
 constexpr int format_version = 1;
 // In hexadecimal, two parts stay under the smallest max_allowed_packet that a server has by default.
 constexpr std::size_t part_bytes = std::size_t{256} << 10U;
-// A killed process's session ends a moment after the process.
-constexpr int lease_wait_seconds = 3;
 
 constexpr std::string_view create_checkpoint = R"(CREATE DATABASE IF NOT EXISTS rowcast;
 CREATE TABLE IF NOT EXISTS rowcast.checkpoint (
   channel VARBINARY(48) NOT NULL PRIMARY KEY,
   format INT NOT NULL,
   lease VARBINARY(32) NOT NULL,
+  holder VARBINARY(255) NOT NULL,
   sequence BIGINT UNSIGNED NOT NULL,
   progress LONGBLOB,
+  source_time BIGINT,
   intent VARBINARY(32),
   intent_place BLOB,
-  intent_detail BLOB
+  intent_detail BLOB,
+  stop BLOB,
+  stop_time BIGINT
 ) ENGINE = InnoDB;
 CREATE TABLE IF NOT EXISTS rowcast.state (
   channel VARBINARY(48) NOT NULL,
@@ -75,70 +77,61 @@ void require_known_format(const std::optional<std::string>& format) {
   }
 }
 
-}  // namespace
-
-Stored read_stored(client::Connection& replica, const std::string& channel) {
-  Stored stored;
+// By name, so that another format is recognised whatever columns it has.
+std::vector<ChannelRow> read_rows(client::Connection& replica, const std::string& condition) {
+  std::vector<client::Record> records;
   try {
-    const std::string where = fmt::format("FROM rowcast.checkpoint WHERE channel = {}", hex_literal(channel));
-    const schema::ResultRows format = replica.query("SELECT format " + where);
-    if (format.empty()) return stored;
-    require_known_format(format[0].at(0));
-    const schema::ResultRow row =
-        replica.query("SELECT progress, intent, intent_place, intent_detail " + where).at(0);
-    if (const std::optional<std::string>& progress = row.at(0))
-      stored.progress = log::Progress::deserialize(*progress);
-    if (row.at(1)) {
-      const bool is_statement = row[1] == to_string(Intent::Kind::statement);
-      stored.intent = {is_statement ? Intent::Kind::statement : Intent::Kind::non_transactional,
-                       row.at(2).value_or(""), row.at(3).value_or("")};
-    }
-    stored.state = read_state(replica, channel);
+    records =
+        replica.records(fmt::format("SELECT * FROM rowcast.checkpoint WHERE {} ORDER BY channel", condition));
   } catch (const client::ServerError& error) {
     if (!is_missing(error)) throw with_advice(error, "cannot read the stored position");
   }
-  return stored;
-}
-
-Lease::Lease() {
-  std::random_device entropy;
-  token = fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
-}
-
-Checkpoint::Checkpoint(client::Connection& control, std::string channel, Lease& lease)
-    : channel_{std::move(channel)}, lease_{lease.token} {
-  const std::string lock = schema::quote_text("rowcast:" + channel_);
-  while (control.query(fmt::format("SELECT GET_LOCK({}, {})", lock, lease_wait_seconds)).at(0).at(0) != "1") {
-    const std::optional<std::string> holder =
-        control.query(fmt::format("SELECT IS_USED_LOCK({})", lock)).at(0).at(0);
-    if (!holder) continue;
-    // After a broken link, the server can go on believing in this process's earlier session.
-    const bool is_own =
-        holder == lease.session &&
-        !control.query(fmt::format("SELECT 1 FROM rowcast.checkpoint WHERE lease = '{}'", lease_)).empty();
-    if (!is_own) {
-      throw Failure{fmt::format("another rowcast is applying channel '{}' to this replica, on connection {}",
-                                channel_, *holder),
-                    "let it finish or end it; a second source needs its own --channel"};
+  std::vector<ChannelRow> rows;
+  for (client::Record& record : records) {
+    require_known_format(record["format"]);
+    ChannelRow& row = rows.emplace_back(ChannelRow{record["channel"], record["holder"]});
+    if (!record["progress"].empty()) row.progress = log::Progress::deserialize(record["progress"]);
+    row.source_time = parse_number<std::uint32_t>(record["source_time"]);
+    if (!record["intent"].empty()) {
+      const bool is_statement = record["intent"] == to_string(Intent::Kind::statement);
+      row.intent = {is_statement ? Intent::Kind::statement : Intent::Kind::non_transactional,
+                    record["intent_place"], record["intent_detail"]};
     }
-    control.execute("KILL " + std::exchange(lease.session, {}));
+    if (!record["stop"].empty()) row.stop = record["stop"];
+    row.stop_time = parse_number<std::uint32_t>(record["stop_time"]);
   }
-  lease.session = std::to_string(control.id());
+  return rows;
+}
 
+}  // namespace
+
+std::vector<ChannelRow> read_channels(client::Connection& replica) { return read_rows(replica, "TRUE"); }
+
+Stored read_stored(client::Connection& replica, const std::string& channel) {
+  const std::vector<ChannelRow> rows = read_rows(replica, "channel = " + hex_literal(channel));
+  return rows.empty() ? Stored{} : Stored{rows.front(), read_state(replica, channel)};
+}
+
+void create_own_database(client::Connection& replica) { replica.execute_all(create_checkpoint); }
+
+Checkpoint::Checkpoint(client::Connection& control, std::string channel, const Holder& holder)
+    : channel_{std::move(channel)}, lease_{holder.token} {
   // This waits for the row lock of a dead process's last commit, so what is read afterwards is final.
   const std::string take = fmt::format(
       "SELECT 1 FROM rowcast.state LIMIT 0; "
-      "INSERT INTO rowcast.checkpoint (channel, format, lease, sequence) VALUES ({0}, {1}, '{2}', 0) "
-      "ON DUPLICATE KEY UPDATE lease = '{2}'; SELECT format, sequence FROM rowcast.checkpoint WHERE channel "
-      "= {0}",
-      hex_literal(channel_), format_version, lease_);
+      "INSERT INTO rowcast.checkpoint (channel, format, lease, holder, sequence) VALUES ({0}, {1}, '{2}', "
+      "{3}, 0) "
+      "ON DUPLICATE KEY UPDATE lease = '{2}', holder = {3}; "
+      "SELECT format, sequence FROM rowcast.checkpoint WHERE channel = {0}",
+      hex_literal(channel_), format_version, lease_, hex_literal(holder.name));
   std::vector<client::Reply> replies;
   try {
     try {
       replies = control.execute_all(take);
     } catch (const client::ServerError& error) {
       if (!is_missing(error)) throw;
-      replies = control.execute_all(fmt::format("{}; {}", create_checkpoint, take));
+      create_own_database(control);
+      replies = control.execute_all(take);
     }
   } catch (const client::ServerError& error) {
     throw with_advice(error, "cannot keep the position in the replica's rowcast database");
@@ -159,13 +152,32 @@ void Checkpoint::update(client::Connection& session, std::string_view assignment
 }
 
 void Checkpoint::advance(client::Connection& session, const log::Progress& progress,
-                         std::span<const plan::StateWrite> writes) const {
+                         std::uint32_t source_time, std::span<const plan::StateWrite> writes) const {
   write(session, writes);
-  update(
-      session,
-      fmt::format(
-          "sequence = sequence + 1, progress = {}, intent = NULL, intent_place = NULL, intent_detail = NULL",
-          hex_literal(progress.serialize())));
+  update(session, fmt::format("sequence = sequence + 1, progress = {}, source_time = {}, intent = NULL, "
+                              "intent_place = NULL, intent_detail = NULL, stop = NULL, stop_time = NULL",
+                              hex_literal(progress.serialize()),
+                              source_time != 0 ? std::to_string(source_time) : "source_time"));
+}
+
+void Checkpoint::store(client::Connection& session, std::span<const plan::StateWrite> writes) const {
+  require_held(session);
+  write(session, writes);
+}
+
+void Checkpoint::set_stop(client::Connection& session, std::string_view message) const {
+  constexpr std::size_t most_bytes = 60000;
+  update(session, fmt::format("stop = {}, stop_time = {}", hex_literal(message.substr(0, most_bytes)),
+                              std::time(nullptr)));
+}
+
+void Checkpoint::remove(client::Connection& session) const {
+  session.execute("BEGIN");
+  require_held(session);
+  session.execute_all(
+      fmt::format("DELETE FROM rowcast.state WHERE channel = {0}; "
+                  "DELETE FROM rowcast.checkpoint WHERE channel = {0}; COMMIT",
+                  hex_literal(channel_)));
 }
 
 void Checkpoint::set_intent(client::Connection& session, const std::optional<Intent>& intent) const {

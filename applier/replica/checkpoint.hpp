@@ -6,6 +6,7 @@
 
 #include "client/connection.hpp"
 #include "plan/batch.hpp"
+#include "replica/lease.hpp"
 
 // What rowcast keeps in the replica's `rowcast` database. docs/stored-format.md describes it.
 namespace rowcast::replica {
@@ -20,41 +21,50 @@ struct Intent {
   std::string detail;  // digests of the definitions before and after a statement, or the table's name
 };
 
-struct Stored {
+// What `rowcast.checkpoint` says of a channel.
+struct ChannelRow {
+  std::string channel;
+  std::string holder;  // the last to have the lease
   std::optional<log::Progress> progress;
+  std::optional<std::uint32_t> source_time;  // when the source committed the last transaction that is done
   std::optional<Intent> intent;
+  std::optional<std::string> stop;  // why the last run ended early, unless the position has moved since
+  std::optional<std::uint32_t> stop_time;
+};
+
+struct Stored : ChannelRow {
   std::vector<plan::StateWrite> state;
 };
 
-// Reads without writing or locking anything. A replica that rowcast has never written to gives nothing.
+// These read without writing or locking anything. A replica that rowcast has never written to gives nothing.
+[[nodiscard]] std::vector<ChannelRow> read_channels(client::Connection& replica);
 [[nodiscard]] Stored read_stored(client::Connection& replica, const std::string& channel);
 
-// Who this process is to the replica, across its connections.
-struct Lease {
-  Lease();
-  std::string token;
-  std::string session;  // the one that last held the channel's lock
-};
+void create_own_database(client::Connection& replica);
 
-// The right to advance one channel. It lasts as long as the connection that took it.
+// One channel's row, for the holder of its lease. What changes the row throws LeaseLost unless this process
+// was the last to change it.
 class Checkpoint {
  public:
-  // Creates the database where needed. Throws Failure if another process holds the channel.
-  Checkpoint(client::Connection& control, std::string channel, Lease& lease);
+  // Creates the database where needed.
+  Checkpoint(client::Connection& control, std::string channel, const Holder& holder);
 
   [[nodiscard]] const std::string& channel() const { return channel_; }
 
-  // Part of the session's open transaction, and the last thing in it. Throws LeaseLost unless this process
-  // made the previous checkpoint. Calls come one at a time, in log order, each followed by committed() if it
-  // committed.
-  void advance(client::Connection& session, const log::Progress& progress,
+  // Part of the session's open transaction, and the last thing in it. Calls come one at a time, in log order,
+  // each followed by committed() if it committed. A `source_time` of 0 keeps the one that is stored.
+  void advance(client::Connection& session, const log::Progress& progress, std::uint32_t source_time,
                std::span<const plan::StateWrite> writes) const;
   void committed() { ++sequence_; }
+  // Also part of a transaction, but leaves the position as it is.
+  void store(client::Connection& session, std::span<const plan::StateWrite> writes) const;
 
   void require_held(client::Connection& session) const { update(session, "lease = lease"); }
 
-  // Commits by itself.
+  // These commit by themselves.
   void set_intent(client::Connection& session, const std::optional<Intent>& intent) const;
+  void set_stop(client::Connection& session, std::string_view message) const;
+  void remove(client::Connection& session) const;
 
  private:
   void update(client::Connection& session, std::string_view assignments) const;

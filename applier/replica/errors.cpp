@@ -1,19 +1,19 @@
 #include "replica/errors.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace rowcast::replica {
 namespace {
 
 using plan::Operation;
+using plan::or_skip;
 
 constexpr std::string_view repair_drift =
     "the replica has drifted from the source, or has a stricter key: repair the row or the key, and run "
     "again";
 
-bool is_denial(unsigned number) {
-  return number == code::database_denied || number == code::table_denied || number == code::privilege_needed;
+bool is_any(const client::ServerError& error, std::initializer_list<unsigned> codes) {
+  return std::ranges::find(codes, error.code()) != codes.end();
 }
 
 bool is_read_only(unsigned number) {
@@ -54,24 +54,32 @@ bool is_missing(const client::ServerError& error) {
 }
 
 bool is_lock_conflict(const client::ServerError& error) {
-  return error.code() == code::lock_wait_timeout || error.code() == code::deadlock;
+  return is_any(error, {code::lock_wait_timeout, code::deadlock, code::certification_conflict});
+}
+
+bool is_denial(const client::ServerError& error) {
+  return is_any(error, {code::database_denied, code::table_denied, code::privilege_needed});
+}
+
+bool is_unwritable(const client::ServerError& error) {
+  // A full disk or table, a failed write, a Galera node that is not ready.
+  return is_read_only(error.code()) || is_any(error, {3, 1021, 1114, 1026, 3675, 1047}) ||
+         (error.code() == code::engine_failed &&
+          std::string_view{error.what()}.find("error 28") != std::string_view::npos);
 }
 
 bool is_about_server(const client::ServerError& error) {
-  // A full disk, table or log cache, no memory, a shutdown, a killed statement, a failed write.
-  constexpr std::array exhaustion{1021U, 1114U, 1197U, 1037U, 1038U, 1041U,
-                                  1206U, 1053U, 1317U, 1026U, 1153U};
-  return error.is_disconnect() || is_lock_conflict(error) || is_denial(error.code()) ||
-         is_read_only(error.code()) || std::ranges::find(exhaustion, error.code()) != exhaustion.end();
+  // A full log cache, no memory, a shutdown, a killed statement, a packet too large.
+  return error.is_disconnect() || is_lock_conflict(error) || is_denial(error) || is_unwritable(error) ||
+         is_any(error, {1197, 1037, 1038, 1041, 1206, 1053, 1317, code::packet_too_large});
 }
 
 client::ServerError with_advice(const client::ServerError& error, std::string_view doing) {
   std::string advice = error.advice();
-  if (is_denial(error.code())) {
+  if (is_denial(error) && advice.empty()) {
     advice =
-        "grant the account SELECT, INSERT, UPDATE and DELETE on the tables, those and CREATE on rowcast.*, "
-        "and "
-        "REPLICATION_APPLIER (MySQL 8.0 on), SUPER (5.7) or BINLOG REPLAY (MariaDB)";
+        "grant the account SELECT, INSERT, UPDATE and DELETE on the tables, and those and CREATE on "
+        "rowcast.*";
   }
   if (is_read_only(error.code()))
     advice = "turn super_read_only off, and use an account that may write under read_only";
@@ -80,21 +88,21 @@ client::ServerError with_advice(const client::ServerError& error, std::string_vi
 
 Rejection::Rejection(const Operation& first, std::size_t rows, std::size_t sent_before,
                      const client::ServerError& error)
-    : Stop{explain(first, rows, error), std::string{advise(error.code())}},
+    : Stop{explain(first, rows, error), or_skip(advise(error.code()), *first.place)},
       rows_{rows},
       sent_before_{sent_before} {}
 
-Rejection::Rejection(const Operation& operation, std::string_view what, std::string advice)
+Rejection::Rejection(const Operation& operation, std::string_view what, std::string_view advice)
     : Stop{plan::locate(*operation.place, operation.table().definition.name,
                         fmt::format("{}: {}", describe(operation), what)),
-           std::move(advice)} {}
+           or_skip(advice, *operation.place)} {}
 
 Rejection missing_row(const Operation& operation) {
-  return {operation, "the replica has no such row", std::string{repair_drift}};
+  return {operation, "the replica has no such row", repair_drift};
 }
 
 Rejection duplicate_row(const Operation& operation) {
-  return {operation, "the replica already has a row with that key", std::string{repair_drift}};
+  return {operation, "the replica already has a row with that key", repair_drift};
 }
 
 DefinitionChanged::DefinitionChanged(const schema::TableName& table)

@@ -97,12 +97,12 @@ std::string EventStatement::format_description() const {
   return fmt::to_string(sql);
 }
 
-std::size_t EventStatement::length_with(const Operation& operation) const {
+std::size_t EventStatement::length_of(const Operation& operation) {
   constexpr std::size_t headers = 128;
   const plan::ReplicaTable& table = operation.table();
   const std::size_t added = headers + table.table_map.size() + table.widths.size() +
                             operation.before.bytes.size() + operation.after.bytes.size();
-  return (maps_.size() + events_.size() + added) / 3 * 4;
+  return added / 3 * 4;
 }
 
 // The server takes the foreign key flag from a statement's first event, and with GTIDs refuses a mix of

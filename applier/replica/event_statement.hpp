@@ -17,8 +17,12 @@ class EventStatement {
   [[nodiscard]] std::string probe(const schema::TableName& name) const;
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
-  // The length that the statement would have with the operation in it, or a little more.
-  [[nodiscard]] std::size_t length_with(const plan::Operation& operation) const;
+  [[nodiscard]] std::size_t held_bytes() const {
+    return maps_.capacity() + events_.capacity() + sql_.capacity();
+  }
+  [[nodiscard]] std::size_t length() const { return (maps_.size() + events_.size()) / 3 * 4; }
+  // What the operation adds to the length, or a little more.
+  [[nodiscard]] static std::size_t length_of(const plan::Operation& operation);
   [[nodiscard]] bool can_take(const plan::Operation& operation) const;
   void add(const plan::Operation& operation);
 

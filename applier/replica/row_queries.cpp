@@ -61,21 +61,22 @@ std::string row_condition(const ReplicaTable& table, plan::Cells row, schema::Se
     const std::string name = quote_name(column.name);
     const std::string literal = sql_literal(column, row[index], version);
     if (column.type.kind != TypeKind::geometry) terms.push_back(fmt::format("{} <=> {}", name, literal));
-    if (column.type.is_string() || column.type.kind == TypeKind::geometry) {
+    if (column.type.is_string() || column.type.kind == TypeKind::geometry ||
+        column.type.kind == TypeKind::json) {
       terms.push_back(fmt::format("CAST({} AS BINARY) <=> CAST({} AS BINARY)", name, literal));
     }
   }
   return terms.empty() ? "TRUE" : fmt::format("{}", fmt::join(terms, " AND "));
 }
 
-bool takes_diffs(const Operation& operation) {
+bool takes_diffs(const Operation& operation, bool as_sql) {
   const ReplicaTable& table = operation.table();
   for (std::size_t column = 0; column < table.widths.size(); ++column) {
     if (typeconv::test_bit(operation.diff_columns, column) &&
         table.column(column).type.kind != TypeKind::json)
       return false;
   }
-  return table.server_takes_diffs && !operation.lacks_values;
+  return (as_sql || table.server_takes_diffs) && !operation.lacks_values;
 }
 
 CellRow RowQueries::fetch(const Operation& operation, const plan::Columns& columns,

@@ -29,7 +29,7 @@ class RowQueries {
 };
 
 // Whether the server can take an operation's JSON diffs as they are.
-[[nodiscard]] bool takes_diffs(const plan::Operation& operation);
+[[nodiscard]] bool takes_diffs(const plan::Operation& operation, bool as_sql);
 
 [[nodiscard]] std::string sql_literal(const schema::Column& column, plan::Cell cell,
                                       schema::ServerVersion version);

@@ -64,8 +64,12 @@ std::string excerpt(const log::LoggedStatement& logged, StatementKind kind) {
 }
 
 StatementRunner::StatementRunner(client::Endpoint endpoint, client::Connection& control,
-                                 const Checkpoint& checkpoint, std::optional<Intent> intent)
-    : endpoint_{std::move(endpoint)}, control_{control}, checkpoint_{checkpoint}, intent_{std::move(intent)} {
+                                 const Recorder& recorder, std::optional<Intent> intent)
+    : endpoint_{std::move(endpoint)},
+      control_{control},
+      recorder_{recorder},
+      checkpoint_{recorder.checkpoint()},
+      intent_{std::move(intent)} {
   if (intent_) open_session();
 }
 
@@ -74,12 +78,18 @@ StatementRunner::StatementRunner(client::Endpoint endpoint, client::Connection& 
 void StatementRunner::open_session() {
   session_.reset();
   session_ = std::make_unique<client::Connection>(endpoint_);
-  const std::string take =
-      fmt::format("SELECT GET_LOCK({}, 2)", schema::quote_text("rowcast ddl:" + checkpoint_.channel()));
-  for (bool told = false; session_->query(take).at(0).at(0) != "1"; told = true) {
+  const std::string lock = lock_name(" ddl", checkpoint_.channel());
+  for (bool told = false; session_->value(fmt::format("SELECT GET_LOCK({}, 2)", lock)) != "1"; told = true) {
+    // A paused process would keep its session for ever, and must not wake up to run its statement.
+    const std::string idle =
+        control_.value(fmt::format("SELECT MAX(id) FROM information_schema.processlist WHERE id = "
+                                   "IS_USED_LOCK({}) AND command = 'Sleep'",
+                                   lock));
+    if (!idle.empty()) control_.execute("KILL " + idle);
     if (interrupted())
       throw Failure{"interrupted while an earlier run's statement was still running on the replica"};
-    if (!told) warn("waiting for an earlier run's statement, which is still running on the replica");
+    if (!told && idle.empty())
+      warn("waiting for an earlier run's statement, which is still running on the replica");
   }
   session_->allow_multiple_statements(false);
 }
@@ -140,6 +150,7 @@ void StatementRunner::run(const log::LoggedStatement& logged, const schema::Stat
   checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place),
                                           fmt::format("{} {}", exact_digest(statement),
                                                       expected ? outline(statement, *expected) : "")});
+  if (const std::string preamble = recorder_.preamble(place); !preamble.empty()) session_->execute(preamble);
   try {
     session_->execute(logged.sql);
   } catch (const client::ServerError& error) {
@@ -155,8 +166,8 @@ void StatementRunner::run(const log::LoggedStatement& logged, const schema::Stat
                                 "give the account what the statement needs, and run again"};
     throw Stop{
         what, fmt::format("change the replica so that it takes the statement; or, if it is not needed there, "
-                          "add --skip-position {}:{}",
-                          place.file->name, place.start)};
+                          "add {}",
+                          skip_option(place))};
   }
   checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place), std::string{done}});
 }

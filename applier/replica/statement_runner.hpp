@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "replica/checkpoint.hpp"
+#include "replica/recorder.hpp"
 
 namespace rowcast::replica {
 
@@ -12,7 +12,7 @@ namespace rowcast::replica {
 class StatementRunner {
  public:
   // With an intent from an earlier run, waits until that run's statement has ended in the server.
-  StatementRunner(client::Endpoint endpoint, client::Connection& control, const Checkpoint& checkpoint,
+  StatementRunner(client::Endpoint endpoint, client::Connection& control, const Recorder& recorder,
                   std::optional<Intent> intent);
 
   // Whether an earlier run got as far as running the statement at this place. Throws Stop if nothing tells.
@@ -31,6 +31,7 @@ class StatementRunner {
 
   client::Endpoint endpoint_;
   client::Connection& control_;
+  const Recorder& recorder_;
   const Checkpoint& checkpoint_;
   std::optional<Intent> intent_;
   std::unique_ptr<client::Connection> session_;

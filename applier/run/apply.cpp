@@ -1,10 +1,5 @@
 #include "run/apply.hpp"
 
-#include <algorithm>
-#include <thread>
-
-#include "base/interrupt.hpp"
-#include "base/terminal.hpp"
 #include "replica/errors.hpp"
 #include "run/dry_run.hpp"
 #include "run/feeder.hpp"
@@ -13,16 +8,13 @@
 namespace rowcast::run {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto first_pause = 50ms;
-constexpr auto longest_pause = 2s;
-constexpr auto patience = 60s;  // without --follow, how long a run may fail to advance
-
 log::Reader open_log(const Job& job, const replica::Stored& stored, const replica::Settings& settings) {
   log::ReaderOptions options{job.input, job.range, stored.progress,
                              log::GtidSet::parse(settings.executed_gtids)};
   options.transaction_bytes = Budget{job}.transaction_bytes;
+  options.is_skipped = [&job](const log::Place& place) {
+    return job.skips(place) || (job.is_done && job.is_done(place));
+  };
   return log::Reader{std::move(options)};
 }
 
@@ -51,7 +43,8 @@ void refuse_half_written(const replica::Stored& stored, const std::string& chann
                   schema::quote_text(channel))};
 }
 
-void rehearse(const Job& job, LossLog& loss_log, Summary& summary) {
+void rehearse(const Job& job, Summary& summary) {
+  LossLog loss_log{job.loss_log};
   std::optional<client::Connection> control;
   if (job.replica) control.emplace(*job.replica);
   const replica::Settings settings = control ? replica::read_settings(*control) : replica::Settings{};
@@ -61,66 +54,57 @@ void rehearse(const Job& job, LossLog& loss_log, Summary& summary) {
   ReplicaCatalog catalog = control ? ReplicaCatalog{*control} : ReplicaCatalog{job.replica_schema.value()};
   log::Reader reader = open_log(job, stored, settings);
   DryRun sink{Budget{job}, loss_log, summary};
-  Feeder{job, stored, catalog, policy_of(job, settings), sink, nullptr, summary}.run(reader);
+  Feeder{job, stored, catalog, policy_of(job, settings), sink, reader, {}, summary}.run();
 }
 
-// One connection's life: everything is read afresh, so this is also how a run recovers.
-void apply_from_checkpoint(const Job& job, const client::Endpoint& endpoint, client::Connection& control,
-                           replica::Lease& lease, LossLog& loss_log, Summary& summary) {
-  const replica::Settings settings = replica::read_settings(control);
-  replica::require_safe(settings);
-  replica::Checkpoint checkpoint{control, job.channel, lease};
-  const replica::Stored stored = replica::read_stored(control, job.channel);
-  refuse_half_written(stored, job.channel);
-  summary.progress = stored.progress;
-  log::Reader reader = open_log(job, stored, settings);
-  replica::StatementRunner statements{endpoint, control, checkpoint, stored.intent};
-  ReplicaCatalog catalog{control};
-
-  // The lanes use the feeder's bindings, so they must end first.
-  std::optional<Feeder> feeder;
-  Lanes lanes{{endpoint, settings, checkpoint, loss_log, summary}, job};
-  feeder.emplace(job, stored, catalog, policy_of(job, settings), lanes, &statements, summary).run(reader);
-}
-
-bool may_pass(const Failure& failure) {
-  const auto* from_server = dynamic_cast<const client::ServerError*>(&failure);
-  return (from_server != nullptr && from_server->is_disconnect()) ||
-         dynamic_cast<const replica::DefinitionChanged*>(&failure) != nullptr;
+// For `rowcast status`. The operator is about to see the error itself, so one in storing it adds nothing.
+void try_to_store(const Error& error, const replica::Checkpoint& checkpoint, client::Connection& control) {
+  try {
+    checkpoint.set_stop(
+        control, fmt::format("{}{}{}", error.what(), error.advice().empty() ? "" : "\n", error.advice()));
+  } catch (const Failure&) {
+    return;
+  }
 }
 
 }  // namespace
 
-void apply(const Job& job, Summary& summary) {
+void apply_once(const Job& job, const Session& session, const client::Endpoint& endpoint,
+                replica::Recorder& recorder, std::vector<replica::NativeChannel> rivals, Summary& summary) {
+  client::Connection& control = session.control;
   LossLog loss_log{job.loss_log};
-  if (job.dry_run) return rehearse(job, loss_log, summary);
+  const replica::Settings settings = replica::read_settings(control);
+  const replica::Stored stored = replica::read_stored(control, job.channel);
+  refuse_half_written(stored, job.channel);
+  summary.progress = stored.progress;
+  log::Reader reader = open_log(job, stored, settings);
+  replica::StatementRunner statements{endpoint, control, recorder, stored.intent};
+  ReplicaCatalog catalog{control};
 
-  const client::Endpoint& endpoint = job.replica.value();
-  const bool can_read_again = std::ranges::count(job.input.paths, "-") == 0;
-  // A replica that cannot be reached at the start is more likely a mistake than an outage.
-  std::optional<client::Connection> control{std::in_place, endpoint};
-  replica::Lease lease;
-  std::chrono::milliseconds pause = first_pause;
-  std::optional<std::chrono::steady_clock::time_point> failing_since;
-  while (!interrupted()) {
-    const std::uint64_t done_before = summary.tally.transactions;
+  // The lanes use the feeder's bindings, so they must end first.
+  std::optional<Feeder> feeder;
+  Lanes lanes{{endpoint, settings, session.lease, recorder, loss_log, summary}, job};
+  feeder
+      .emplace(job, stored, catalog, policy_of(job, settings), lanes, reader,
+               Feeder::Writing{&statements, &recorder, std::move(rivals)}, summary)
+      .run();
+}
+
+void apply(const Job& job, Summary& summary) {
+  if (job.dry_run) return rehearse(job, summary);
+  with_session(job, summary, [&](const Session& session) {
+    client::Connection& control = session.control;
+    auto rivals =
+        replica::read_native_channels_if_allowed(control).value_or(std::vector<replica::NativeChannel>{});
+    replica::Checkpoint checkpoint{control, job.channel, session.holder};
+    replica::Recorder recorder{checkpoint};
     try {
-      if (!control) control.emplace(endpoint);
-      return apply_from_checkpoint(job, endpoint, *control, lease, loss_log, summary);
-    } catch (const Failure& failure) {
-      const auto now = std::chrono::steady_clock::now();
-      if (!failing_since || summary.tally.transactions != done_before) {
-        failing_since = now;
-        pause = first_pause;
-      }
-      if (!may_pass(failure) || !can_read_again || (!job.input.follow && now - *failing_since > patience))
-        throw;
-      warn(fmt::format("{}; going on from the stored position", failure.what()));
+      apply_once(job, session, control.endpoint(), recorder, std::move(rivals), summary);
+    } catch (const Error& error) {
+      if (!may_pass(error, job)) try_to_store(error, checkpoint, control);
+      throw;
     }
-    control.reset();
-    std::this_thread::sleep_for(pause);
-    pause = std::min<std::chrono::milliseconds>(2 * pause, longest_pause);
-  }
+  });
 }
 
 }  // namespace rowcast::run

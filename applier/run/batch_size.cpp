@@ -24,8 +24,9 @@ BatchSize::BatchSize(std::size_t most_bytes)
       most_by_time_{most_bytes} {}
 
 void BatchSize::set(double bytes) {
-  bytes_ = std::max(least_bytes,
-                    std::min({to_bytes(bytes), most_bytes_, most_by_plan_.load(), most_by_time_.load()}));
+  bytes_ =
+      std::max(least_bytes,
+               std::min({to_bytes(bytes), most_bytes_.load(), most_by_plan_.load(), most_by_time_.load()}));
 }
 
 void BatchSize::submitted(const plan::Batch& batch) {
@@ -38,6 +39,11 @@ void BatchSize::planned(const plan::Batch& batch, std::size_t plan_bytes, std::s
   const double room =
       static_cast<double>(most_plan_bytes) / static_cast<double>(std::max<std::size_t>(plan_bytes, 1));
   most_by_plan_ = to_bytes(static_cast<double>(batch.size_bytes()) * room * (room > 1 ? 0.75 : 0.5));
+  set(static_cast<double>(bytes_));
+}
+
+void BatchSize::refused(const plan::Batch& batch) {
+  most_bytes_ = std::min(most_bytes_.load(), batch.size_bytes() / 2);
   set(static_cast<double>(bytes_));
 }
 

@@ -18,12 +18,13 @@ class BatchSize {
   // Any lane may call these.
   void submitted(const plan::Batch& batch);
   void planned(const plan::Batch& batch, std::size_t plan_bytes, std::size_t most_plan_bytes);
+  void refused(const plan::Batch& batch);  // for its size
   void committed(const plan::Batch& batch, std::chrono::steady_clock::duration busy);
 
  private:
   void set(double bytes);
 
-  std::size_t most_bytes_;
+  std::atomic<std::size_t> most_bytes_;
   std::atomic<std::size_t> bytes_;
   std::atomic<std::size_t> most_by_plan_;
   std::atomic<std::size_t> most_by_time_;

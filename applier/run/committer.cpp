@@ -25,23 +25,33 @@ bool is_about_session(const Error& error) {
          dynamic_cast<const replica::LeaseLost*>(&error) != nullptr;
 }
 
-Committer::Committer(const Destination& destination, const Budget& budget, replica::Writer::Watch watch)
+Committer::Committer(const Destination& destination, const Job& job, std::size_t lane,
+                     std::function<void(bool)> watch)
     : destination_{destination},
-      planner_{budget.plan_bytes, destination.loss_log.is_open()},
-      writer_{destination.endpoint, destination.settings, std::move(watch)} {}
+      planner_{Budget{job}.plan_bytes, destination.loss_log.is_open()},
+      writer_{destination.endpoint,
+              destination.settings,
+              job.writer,
+              {std::move(watch), [&summary = destination.summary](std::string_view reason) {
+                 summary.note_sql_writer(reason);
+               }}} {
+  destination.lease.enlist(writer_.connection(), lane + 1);
+}
+
+void Committer::begin(const Batch& batch, Batch::Range range, std::size_t alone_from) {
+  writer_.begin(destination_.recorder.preamble(batch, range), alone_from);
+}
 
 void Committer::commit(const Batch& batch, Batch::Range range) {
   log::Progress progress = batch.progress_after(range);
   writer_.confirm(batch.tables_of(range));
-  destination_.checkpoint.advance(writer_.connection(), progress, batch.writes_of(range));
   destination_.loss_log.append(planner_.loss_lines());
-  writer_.commit();
-  destination_.checkpoint.committed();
-  destination_.summary.tally.add(planner_.tally());
-  destination_.summary.progress = std::move(progress);
+  destination_.recorder.commit(writer_.connection(), batch, range, progress);
+  destination_.summary.add(planner_.tally(), std::move(progress), batch, range);
 }
 
-void Committer::settle(const Batch& batch, Order first_try) {
+bool Committer::settle(const Batch& batch, Order first_try) {
+  has_split_ = false;
   Batch::Range range{0, 0};
   for (; range.end < batch.transactions.size(); ++range.end) {
     const Batch::Range one{range.end, range.end + 1};
@@ -52,6 +62,7 @@ void Committer::settle(const Batch& batch, Order first_try) {
     range.begin = one.end;
   }
   if (range.size() > 0 || batch.transactions.empty()) settle(batch, range, first_try);
+  return has_split_;
 }
 
 void Committer::settle(const Batch& batch, Batch::Range range, Order first_try) {
@@ -62,6 +73,7 @@ void Committer::settle(const Batch& batch, Batch::Range range, Order first_try) 
     if (is_about_session(error)) throw;
   }
   if (first_try == Order::merged) return settle(batch, range, Order::as_logged);
+  has_split_ = true;
   const std::size_t middle = range.begin + range.size() / 2;
   settle(batch, {range.begin, middle}, Order::as_logged);
   settle(batch, {middle, range.end}, Order::as_logged);
@@ -79,7 +91,7 @@ void Committer::apply_one(const Batch& batch, Batch::Range range) {
   } catch (const Stop&) {
     // The rows are not to blame if the table was altered, or if another process has applied them.
     writer_.confirm(batch.tables_of(range));
-    destination_.checkpoint.require_held(writer_.connection());
+    destination_.recorder.checkpoint().require_held(writer_.connection());
     throw;
   }
 }
@@ -94,13 +106,13 @@ void Committer::apply_non_transactional(const Batch& batch, Batch::Range range,
 
   const replica::Intent intent{replica::Intent::Kind::non_transactional,
                                to_string(batch.transactions[range.begin].place), schema::quote_name(table)};
-  destination_.checkpoint.set_intent(writer_.connection(), intent);
+  destination_.recorder.checkpoint().set_intent(writer_.connection(), intent);
   try {
     send_and_commit(batch, range, Order::as_logged, SIZE_MAX);
   } catch (const replica::Rejection& rejection) {
     writer_.rollback();
     if (!writer_.may_have_written(rejection))
-      destination_.checkpoint.set_intent(writer_.connection(), std::nullopt);
+      destination_.recorder.checkpoint().set_intent(writer_.connection(), std::nullopt);
     throw;
   }
 }
@@ -114,7 +126,8 @@ void Committer::attempt(const Batch& batch, Batch::Range range, Order order, std
       if (error.is_disconnect()) throw;
       writer_.rollback();
       if (!replica::is_lock_conflict(error) || tries == most_tries || interrupted()) throw;
-      if (error.code() != replica::code::deadlock) warn(fmt::format("{}; trying again", error.what()));
+      if (error.code() == replica::code::lock_wait_timeout)
+        warn(fmt::format("{}; trying again", error.what()));
     } catch (const Error&) {
       writer_.rollback();
       throw;
@@ -125,7 +138,7 @@ void Committer::attempt(const Batch& batch, Batch::Range range, Order order, std
 
 void Committer::send_and_commit(const Batch& batch, Batch::Range range, Order order, std::size_t alone_from) {
   planner_.open(batch, range, order);
-  writer_.begin(alone_from);
+  begin(batch, range, alone_from);
   while (planner_.has_more()) {
     planner_.plan_next();
     writer_.send(planner_.plan().operations());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plan/planner.hpp"
-#include "replica/checkpoint.hpp"
+#include "replica/recorder.hpp"
 #include "replica/writer.hpp"
 #include "run/job.hpp"
 #include "run/loss_log.hpp"
@@ -13,7 +13,8 @@ namespace rowcast::run {
 struct Destination {
   const client::Endpoint& endpoint;
   const replica::Settings& settings;
-  replica::Checkpoint& checkpoint;
+  const replica::Lease& lease;
+  replica::Recorder& recorder;
   LossLog& loss_log;
   Summary& summary;
 };
@@ -21,18 +22,22 @@ struct Destination {
 // Gets transactions onto the replica through one session.
 class Committer {
  public:
-  Committer(const Destination& destination, const Budget& budget, replica::Writer::Watch watch);
+  Committer(const Destination& destination, const Job& job, std::size_t lane,
+            std::function<void(bool)> watch);
 
   [[nodiscard]] plan::Planner& planner() { return planner_; }
   [[nodiscard]] replica::Writer& writer() { return writer_; }
+
+  void begin(const plan::Batch& batch, plan::Batch::Range range, std::size_t alone_from = SIZE_MAX);
 
   // The rest need every earlier batch to have committed.
 
   // Ends the open transaction, to which all of the planner's plans have been sent.
   void commit(const plan::Batch& batch, plan::Batch::Range range);
   // The referee. Tries ever plainer ways and ever fewer transactions, so that it commits exactly those before
-  // the first that the replica cannot take, and throws that one's error.
-  void settle(const plan::Batch& batch, plan::Order first_try);
+  // the first that the replica cannot take, and throws that one's error. Returns whether it had to split them
+  // though none was at fault, as where a cluster limits the size of a transaction.
+  bool settle(const plan::Batch& batch, plan::Order first_try);
 
  private:
   void settle(const plan::Batch& batch, plan::Batch::Range range, plan::Order first_try);
@@ -47,6 +52,7 @@ class Committer {
   Destination destination_;
   plan::Planner planner_;
   replica::Writer writer_;
+  bool has_split_ = false;
 };
 
 // The first table of these transactions that cannot roll back.

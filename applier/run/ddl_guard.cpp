@@ -25,9 +25,9 @@ std::string name_after(const schema::Statement& statement, const std::string& na
 
 }  // namespace
 
-void refuse_undoing(const schema::Statement& statement, const schema::Catalog& after,
-                    const SourceCatalog& source, ReplicaCatalog& replica, const typeconv::Policy& policy,
-                    std::string_view skip_option) {
+void refuse_undoing(const schema::Statement& statement, const std::vector<schema::TableName>& source_names,
+                    const schema::Catalog& after, const SourceCatalog& source, ReplicaCatalog& replica,
+                    const typeconv::Policy& policy, std::string_view skip_option) {
   const StatementKind kind = statement.kind();
   if (kind != StatementKind::alter_table && kind != StatementKind::rename_table &&
       kind != StatementKind::create_table)
@@ -41,12 +41,13 @@ void refuse_undoing(const schema::Statement& statement, const schema::Catalog& a
                 "add {}",
                 skip_option);
 
-  for (const schema::TableName& name : statement.tables()) {
+  for (std::size_t index = 0; index < source_names.size(); ++index) {
+    const schema::TableName& name = statement.tables().at(index);
     const Table* before = replica.find(name);
     const bool is_renamed = kind == StatementKind::alter_table && !statement.renamed_tables().empty();
     const Table* result = after.find(is_renamed ? statement.renamed_tables().back().to : name);
     if (before == nullptr || result == nullptr) continue;
-    const Table* on_source = source.types_of(name);
+    const Table* on_source = source.types_of(source_names[index]);
 
     for (const Column& column : before->columns) {
       if (column.role != schema::ColumnRole::user) continue;
@@ -68,7 +69,7 @@ void refuse_undoing(const schema::Statement& statement, const schema::Catalog& a
                                 advice};
       }
       if (on_source == nullptr && may_differ && change != Verdict::non_lossy &&
-          !source.was_created_by_log(name)) {
+          !source.was_created_by_log(source_names[index])) {
         throw typeconv::Refusal{what + ", and nothing tells whether the source's column was the same",
                                 "give the source's definitions with --source-schema; or " + advice};
       }

@@ -19,6 +19,7 @@ void DryRun::submit(std::unique_ptr<plan::Batch> batch) {
       convert(*batch, {index, index + 1});
     throw;
   }
+  summary_.gauges.update([](Reading& reading) { --reading.batches_in_flight; });
   spare_ = std::move(batch);
 }
 
@@ -30,8 +31,7 @@ void DryRun::convert(const plan::Batch& batch, plan::Batch::Range range) {
     }
   }
   loss_log_.append(reader_.loss_lines());
-  summary_.tally.add(reader_.tally());
-  summary_.progress = batch.progress_after(range);
+  summary_.add(reader_.tally(), batch.progress_after(range), batch, range);
 }
 
 }  // namespace rowcast::run

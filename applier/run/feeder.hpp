@@ -3,6 +3,7 @@
 #include "replica/statement_runner.hpp"
 #include "run/binder.hpp"
 #include "run/sink.hpp"
+#include "run/throttle.hpp"
 
 namespace rowcast::run {
 
@@ -10,27 +11,43 @@ namespace rowcast::run {
 // tables, DDL, and holding XA transactions.
 class Feeder {
  public:
-  // A dry run has no `statements`.
+  // What a dry run lacks.
+  struct Writing {
+    replica::StatementRunner* statements = nullptr;
+    const replica::Recorder* recorder = nullptr;
+    std::vector<replica::NativeChannel> rivals;  // they may apply the same log
+  };
+
   Feeder(const Job& job, const replica::Stored& stored, ReplicaCatalog& replica, typeconv::Policy policy,
-         Sink& sink, replica::StatementRunner* statements, Summary& summary);
+         Sink& sink, log::Reader& reader, Writing writing, Summary& summary);
 
   // Returns at the end of the input, or when interrupted. Before it throws, all that came earlier is applied.
-  void run(log::Reader& reader);
+  void run();
 
  private:
-  void take(const log::Progress& progress);
-  [[nodiscard]] bool is_skipped() const;
+  // A statement of the log in the source's names and in the replica's.
+  struct Statement {
+    Statement(const log::LoggedStatement& logged, const plan::Filter& filter)
+        : source{logged.parse()}, text{filter.rewritten(logged)}, replica{text.parse()} {}
+    schema::Statement source;
+    log::LoggedStatement text;
+    schema::Statement replica;
+  };
+
+  void take();
+  void skip();
   void take_statement(const log::LoggedStatement& logged);
-  void prepare_for(const schema::Statement& statement);
-  void run_statement(const log::LoggedStatement& logged, const schema::Statement& statement);
-  void follow(const schema::Statement& statement);
+  void prepare_for(const Statement& statement);
+  void run_statement(const Statement& statement);
+  void follow(const Statement& statement, SourceCatalog::OnReplica on_replica);
   void follow_skipped(const log::LoggedStatement& logged);
   void drop_rows();
   void take_xa_step();
-  void append(const log::Progress& progress);
-  void submit_earlier();
+  void append();
+  void start_new_batch();
   void submit();
-  void finish(const log::Progress& progress);
+  void hand_over(std::unique_ptr<plan::Batch> batch);
+  void finish();
 
   const Job& job_;
   Budget budget_;
@@ -39,8 +56,10 @@ class Feeder {
   Binder binder_;
   typeconv::Policy policy_;
   Sink& sink_;
-  replica::StatementRunner* statements_;
+  log::Reader& reader_;
+  Writing writing_;
   Summary& summary_;
+  Throttle throttle_;
 
   log::Transaction transaction_;
   std::vector<plan::StateWrite> writes_;  // the transaction's

@@ -4,6 +4,16 @@
 
 namespace rowcast::run {
 
+bool Job::skips(const log::Place& place) const {
+  // On MariaDB a set also holds all before its GTID, but only the one that is named may be skipped.
+  const auto names = [&gtid = place.gtid](const log::GtidSet& set) {
+    return set.contains(gtid) && (!gtid.is_mariadb() || set.domains().at(gtid.domain) == gtid);
+  };
+  return std::ranges::any_of(skip_gtids, names) ||
+         (!skip_positions.empty() &&
+          std::ranges::count(skip_positions, fmt::format("{}:{}", place.file->name, place.start)) > 0);
+}
+
 Budget::Budget(const Job& job) {
   // The program and its libraries, then each lane's statement in its three forms.
   constexpr std::size_t fixed_bytes = std::size_t{24} << 20U;

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "log/reader.hpp"
+#include "plan/filter.hpp"
+#include "replica/settings.hpp"
 #include "schema/catalog.hpp"
 #include "typeconv/pairing.hpp"
 #include "typeconv/policy.hpp"
@@ -12,6 +14,13 @@
 namespace rowcast::run {
 
 enum class DdlMode : std::uint8_t { apply, skip, stop };
+
+// How fast the replica may be written to.
+struct Pace {
+  std::optional<std::size_t> rows_per_second;
+  std::vector<client::Endpoint> watched;  // replicas further down
+  std::size_t most_lag_seconds = 10;      // of those
+};
 
 // What the operator asked of `rowcast apply`.
 struct Job {
@@ -22,8 +31,11 @@ struct Job {
   std::function<schema::Catalog(schema::ServerVersion)> source_schema;  // read as the log's server would
   std::optional<typeconv::Policy> policy;                               // unset for the replica's own
   typeconv::PairingRules pairing;
+  plan::Filter filter;
+  Pace pace;
   DdlMode ddl = DdlMode::apply;
-  log::GtidSet skip_gtids;
+  replica::WriterChoice writer = replica::WriterChoice::events_where_safe;
+  std::vector<log::GtidSet> skip_gtids;
   std::vector<std::string> skip_positions;
   std::string channel = "default";
   std::string loss_log;
@@ -31,6 +43,13 @@ struct Job {
   std::size_t memory_bytes = std::size_t{1} << 30U;
   bool plain = false;
   bool dry_run = false;
+  bool standby = false;
+  std::optional<std::chrono::seconds> retry_time;
+
+  // For `catch-up`: the transactions that the native channel has applied, or would pass over.
+  std::function<bool(const log::Place&)> is_done;
+
+  [[nodiscard]] bool skips(const log::Place& place) const;
 };
 
 // How --memory is shared out. Each lane holds a batch and a plan, and the reader fills one more batch.

@@ -14,23 +14,40 @@ using plan::Order;
 
 class Lanes::Lane {
  public:
-  explicit Lane(Lanes& lanes)
-      : lanes_{lanes}, turns_{lanes.turns_}, committer_{lanes.destination_, lanes.budget_, [this](bool busy) {
-                                                          watch(busy);
-                                                        }} {}
+  Lane(Lanes& lanes, std::size_t number)
+      : lanes_{lanes},
+        number_{number},
+        turns_{lanes.turns_},
+        committer_{lanes.destination_, lanes.job_, number, [this](bool busy) { watch(busy); }} {}
 
   [[noreturn]] void run() {
     while (true) {
       ticket_ = turns_.take();
+      const Turns::Clock::time_point start = Turns::Clock::now();
       busy_time_ = {};
       run_batch(*ticket_->batch);
-      ++lanes_.destination_.summary.batches;
       lanes_.size_.committed(*ticket_->batch, busy_time_);
+      count_batch(Turns::Clock::now() - start);
       turns_.finish(*ticket_);
     }
   }
 
  private:
+  void count_batch(std::chrono::duration<double> time) {
+    Summary& summary = lanes_.destination_.summary;
+    ++summary.batches;
+    summary.gauges.update([&](Reading& reading) {
+      const auto& bounds = Reading::batch_bounds;
+      ++reading.batches_by_time.at(std::ranges::lower_bound(bounds, time.count()) - bounds.begin());
+      reading.batch_seconds += time.count();
+      reading.replayed_batches = summary.replayed_batches;
+      --reading.batches_in_flight;
+      reading.lane_bytes.resize(lanes_.count_);
+      reading.lane_bytes[number_] = {ticket_->batch->size_bytes() - ticket_->batch->spooled_bytes,
+                                     committer_.planner().size_bytes(), committer_.writer().held_bytes()};
+    });
+  }
+
   void watch(bool busy) {
     const Turns::Clock::time_point now = Turns::Clock::now();
     if (!busy && busy_since_) busy_time_ += now - *busy_since_;
@@ -61,7 +78,7 @@ class Lanes::Lane {
     turns_.await(*ticket_, false);
     turns_.clashed(*ticket_);
     if (is_planned) ++lanes_.destination_.summary.replayed_batches;
-    committer_.settle(batch, retry);
+    if (committer_.settle(batch, retry)) lanes_.size_.refused(batch);
   }
 
   // Returns false if the batch is one for the referee.
@@ -95,7 +112,7 @@ class Lanes::Lane {
       earlier.emplace();
     }
     ran_ahead_ = !earlier->empty();
-    writer.begin();
+    committer_.begin(*ticket_->batch, ticket_->batch->whole());
 
     std::span<const Operation> rest = planner.plan().operations();
     if (planner.has_more()) {
@@ -122,6 +139,7 @@ class Lanes::Lane {
   }
 
   Lanes& lanes_;
+  std::size_t number_;
   Turns& turns_;
   Committer committer_;
   std::shared_ptr<Turns::Ticket> ticket_;
@@ -136,16 +154,17 @@ class Lanes::Lane {
 
 Lanes::Lanes(const Destination& destination, const Job& job)
     : destination_{destination},
+      job_{job},
       budget_{job},
       order_{job.plain ? Order::as_logged : Order::merged},
       count_{job.plain ? 1 : job.workers},
       turns_{count_},
-      size_{budget_.batch_bytes} {
+      size_{std::min(budget_.batch_bytes, destination.settings.most_transaction_bytes / 4)} {
   // Connecting is the last thing that can go wrong before the first row, so the first lane does it here.
   const auto start = [this](std::shared_ptr<Lane> lane) {
-    threads_.emplace_back([this, lane = std::move(lane)]() mutable {
+    threads_.emplace_back([this, number = threads_.size(), lane = std::move(lane)]() mutable {
       try {
-        if (!lane) lane = std::make_shared<Lane>(*this);
+        if (!lane) lane = std::make_shared<Lane>(*this, number);
         lane->run();
       } catch (const Turns::Ended&) {
         lane.reset();  // closing its session rolls back what it had sent
@@ -155,7 +174,7 @@ Lanes::Lanes(const Destination& destination, const Job& job)
       }
     });
   };
-  start(std::make_shared<Lane>(*this));
+  start(std::make_shared<Lane>(*this, 0));
   while (threads_.size() < count_) start(nullptr);
 }
 

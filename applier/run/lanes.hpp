@@ -28,6 +28,7 @@ class Lanes final : public Sink {
   class Lane;
 
   Destination destination_;
+  const Job& job_;
   Budget budget_;
   plan::Order order_;
   std::size_t count_;

@@ -5,10 +5,6 @@
 namespace rowcast::run {
 namespace {
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
-
 std::string first_few(const std::set<std::string>& names) {
   constexpr std::size_t most = 3;
   if (names.size() <= most + 1) return fmt::format("{}", fmt::join(names, ", "));
@@ -38,6 +34,64 @@ void Summary::note(const plan::Binding& binding) {
                                       binding.conversion.assumptions().end()};
     assumptions[fmt::format("{}", fmt::join(sorted, ", "))].insert(table);
   }
+}
+
+void Summary::add(const plan::Tally& done, log::Progress after, const plan::Batch& batch,
+                  plan::Batch::Range range) {
+  tally.add(done);
+  gauges.update([&](Reading& reading) {
+    reading.transactions = tally.transactions;
+    reading.rows = tally.rows();
+    reading.written_rows = tally.written_rows;
+    for (const auto& entry : done.losses) reading.lost_values += entry.second.count;
+    reading.position = after.position();
+    reading.unread_bytes = batch.unread_bytes;
+    reading.source_time = std::max(reading.source_time, batch.source_time(range));
+  });
+  progress = std::move(after);
+}
+
+void Summary::note_sql_writer(std::string_view reason) {
+  const std::lock_guard lock{mutex_};
+  if (reasons_for_sql_.emplace(reason).second)
+    inform(fmt::format("writing SQL in place of row events: {}", reason));
+}
+
+JsonObject summary_as_json(const Summary& summary, std::chrono::duration<double> time, bool dry_run) {
+  const plan::Tally& tally = summary.tally;
+  const auto list = [](const auto& texts) { return std::vector<std::string>{texts.begin(), texts.end()}; };
+  std::vector<JsonObject> losses;
+  for (const auto& [key, lost] : tally.losses) {
+    const auto& [table, column, kind] = key;
+    losses.push_back(JsonObject{}
+                         .add("table", to_string(table))
+                         .add("column", column)
+                         .add("kind", to_string(kind))
+                         .add("count", lost.count));
+  }
+  JsonObject assumed;
+  for (const auto& [what, tables] : summary.assumptions) assumed.add(what, list(tables));
+  const log::Progress progress = summary.progress.value_or(log::Progress{});
+  return JsonObject{}
+      .add("dry_run", dry_run)
+      .add("seconds", time.count())
+      .add("transactions", tally.transactions)
+      .add("inserts", tally.inserts)
+      .add("updates", tally.updates)
+      .add("deletes", tally.deletes)
+      .add("converted_rows", tally.converted_rows)
+      .add("written_rows", tally.written_rows)
+      .add("statements_run", summary.statements_run)
+      .add("statements_skipped", summary.statements_skipped)
+      .add("conversions", list(summary.conversions))
+      .add("losses", losses)
+      .add("dropped_columns", list(summary.dropped_columns))
+      .add("assumed", assumed)
+      .add("filtered_tables", list(summary.filtered_tables))
+      .add("skipped", summary.skipped_transactions)
+      .add("reasons_for_sql", list(summary.reasons_for_sql()))
+      .add("position", progress.position())
+      .add("gtids", to_string(progress.gtids()));
 }
 
 std::string format_summary(const Summary& summary, std::chrono::duration<double> time, bool dry_run) {
@@ -76,6 +130,8 @@ std::string format_summary(const Summary& summary, std::chrono::duration<double>
   for (const auto& [what, tables] : summary.assumptions) {
     line("assumed", fmt::format("{} as on the replica, for {}", what, first_few(tables)));
   }
+  if (!summary.filtered_tables.empty()) line("filtered", first_few(summary.filtered_tables));
+  for (const std::string& reason : summary.reasons_for_sql()) line("as SQL", reason);
   for (const std::string& place : summary.skipped_transactions) line("skipped", place);
   if (summary.prepared_transactions > 0) {
     line("prepared", counted(summary.prepared_transactions, "XA transaction") +

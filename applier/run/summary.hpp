@@ -5,9 +5,11 @@
 #include <set>
 #include <string>
 
+#include "base/json.hpp"
 #include "log/progress.hpp"
-#include "plan/binding.hpp"
+#include "plan/batch.hpp"
 #include "plan/tally.hpp"
+#include "run/gauges.hpp"
 
 namespace rowcast::run {
 
@@ -21,15 +23,28 @@ struct Summary {
   std::uint64_t statements_skipped = 0;
   std::vector<std::string> skipped_transactions;
   std::size_t prepared_transactions = 0;
+  std::set<std::string> filtered_tables;
+  Gauges gauges;
 
   std::set<std::string> conversions;
   std::set<std::string> dropped_columns;
   std::map<std::string, std::set<std::string>> assumptions;  // what was assumed, and of which tables
 
   void note(const plan::Binding& binding);
+  // For transactions that are done, in log order.
+  void add(const plan::Tally& done, log::Progress after, const plan::Batch& batch, plan::Batch::Range range);
+  // Says so, the first time for each reason. Any thread may call it.
+  void note_sql_writer(std::string_view reason);
+  [[nodiscard]] const std::set<std::string>& reasons_for_sql() const { return reasons_for_sql_; }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> reasons_for_sql_;
 };
 
 [[nodiscard]] std::string format_summary(const Summary& summary, std::chrono::duration<double> time,
+                                         bool dry_run);
+[[nodiscard]] JsonObject summary_as_json(const Summary& summary, std::chrono::duration<double> time,
                                          bool dry_run);
 
 }  // namespace rowcast::run

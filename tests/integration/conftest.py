@@ -2,14 +2,13 @@
 
 import os
 import random
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from cases import QUICK, reset
 from pair import Pair
-from servers import CACHE, Server
+from servers import Server, is_available
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWCAST = os.environ.get("ROWCAST", str(ROOT / "build/rowcast"))
@@ -17,7 +16,7 @@ MOST_IDLE_SERVERS = 12
 
 
 def require(flavor):
-    if flavor != "mariadb" and not shutil.which("micromamba") and not (CACHE / flavor).exists():
+    if not is_available(flavor):
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"MySQL {flavor} comes from conda-forge, and micromamba is missing")
 

@@ -16,7 +16,7 @@ using namespace rowcast;
 
 schema::Catalog load(const cli::Options& options) {
   const std::string& input = options.operands().at(0);
-  if (!client::is_url(input)) return cli::load_schema(input, options);
+  if (!client::is_url(input)) return cli::load_schema(input, "source", options);
   client::Connection server{client::parse_url(input)};
   if (!options.has("table")) return schema::read_catalog(server, {options.required("database")});
   schema::Catalog catalog{server.version()};
@@ -30,8 +30,8 @@ schema::Catalog load(const cli::Options& options) {
 }  // namespace
 
 int main(int count, char** words) try {
-  cli::Syntax syntax{"print_schema SCHEMA", cli::schema_options(), true};
-  syntax.options.push_back(
+  cli::Syntax syntax{"print_schema SCHEMA", {cli::schema_options()}, true};
+  syntax.groups[0].options.push_back(
       {"table", cli::Option::Takes::repeated, "NAME", "read only this table of a server"});
   const auto options = cli::Options::parse(syntax, {words + 1, words + count});
   if (!options) return 0;

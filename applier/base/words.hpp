@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// For the little text that this library reads: GTID sets, positions, checkpoints and index files.
-namespace rowcast::log {
+// For the little text that is not SQL: GTID sets, positions, checkpoints, index and option files.
+namespace rowcast {
 
 [[nodiscard]] inline std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -33,4 +33,4 @@ template <typename Number>
   return error == std::errc{} && end == text.data() + text.size() ? std::optional{number} : std::nullopt;
 }
 
-}  // namespace rowcast::log
+}  // namespace rowcast

@@ -1,0 +1,1 @@
+rowcast_library(catch_up PUBLIC rowcast::run)

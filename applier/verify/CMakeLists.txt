@@ -1,0 +1,1 @@
+rowcast_library(verify PUBLIC rowcast::replica)
