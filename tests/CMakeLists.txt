@@ -26,3 +26,8 @@ target_link_libraries(print_schema PRIVATE rowcast::cli)
 
 add_executable(sql_text_driver tools/sql_text_driver.cpp)
 target_link_libraries(sql_text_driver PRIVATE rowcast::typeconv)
+
+# test_packaging.py builds it against an installed rowcast. Here it is only for clang-tidy.
+add_library(example_gtest OBJECT EXCLUDE_FROM_ALL ../examples/gtest/migrations_test.cpp)
+target_link_libraries(example_gtest PRIVATE rowcast::typeconv GTest::gtest)
+target_compile_definitions(example_gtest PRIVATE MIGRATIONS="")

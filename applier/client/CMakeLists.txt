@@ -1,2 +1,5 @@
-pkg_check_modules(mysqlclient REQUIRED IMPORTED_TARGET mysqlclient)
-rowcast_library(client PUBLIC rowcast::base rowcast::schema PRIVATE PkgConfig::mysqlclient Boost::url)
+set(ROWCAST_MYSQL_PREFIX "" CACHE PATH "Where Oracle's libmysqlclient is installed, to use it in place of the system's")
+find_path(MYSQL_INCLUDE_DIR mysql.h HINTS ${ROWCAST_MYSQL_PREFIX}/include PATH_SUFFIXES mysql REQUIRED)
+find_library(MYSQL_LIBRARY mysqlclient HINTS ${ROWCAST_MYSQL_PREFIX}/lib REQUIRED)
+rowcast_library(client PUBLIC rowcast::base rowcast::schema PRIVATE ${MYSQL_LIBRARY} Boost::url)
+target_include_directories(rowcast_client SYSTEM PRIVATE ${MYSQL_INCLUDE_DIR})

@@ -31,6 +31,12 @@ void Continuity::arrive(std::shared_ptr<const SourceFile> file, std::uint64_t of
   // Logs of one second that come without names look alike.
   if (was_level && offset == log_magic.size() && !log_number(file_->name)) relation_ = Relation::unrelated;
 
+  // A source that sends a stretch again names its log first, so this is another log of that second.
+  if (relation_ == Relation::same && !(log_number(file_->name) && log_number(progress_.file_->name)) &&
+      file_->relay != progress_.file_->relay && offset < progress_.offset_) {
+    relation_ = Relation::unrelated;
+  }
+
   const bool has_identity = progress_.file_ && !starts_by_option();
   switch (relation_) {
     case Relation::same:

@@ -98,9 +98,8 @@ Progress::Relation Progress::relate(const SourceFile& other) const {
   const auto number = log_number(other.name);
   if (!own_number || !number) {
     // A relay log that does not name its source's log goes on with that of the relay log before it.
-    const bool relayed =
-        !file_->relay.empty() &&
-        (other.relay == file_->relay || (!number && log_number(other.relay) > log_number(file_->relay)));
+    const bool relayed = !file_->relay.empty() &&
+                         (other.relay == file_->relay || log_number(other.relay) > log_number(file_->relay));
     if (relayed && other.created == file_->created) return Relation::same;
     if (!own_number && !file_->relay.empty() && other.relay.empty()) return Relation::unrelated;
     // Logs of one second look alike without their numbers, so GTIDs are the better guide.

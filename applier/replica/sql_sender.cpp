@@ -72,7 +72,8 @@ void SqlSender::send() {
   }
   if (traced)
     replica_.execute(
-        "SET optimizer_trace = 'enabled=on', optimizer_trace_offset = 0, optimizer_trace_limit = 8");
+        "SET optimizer_trace = 'enabled=on', optimizer_trace_max_mem_size = 0, optimizer_trace_offset = 0, "
+        "optimizer_trace_limit = 8");
   confirm(replica_.execute_all(sql), script_.expectations());
   script_.clear();
   if (!traced) return;

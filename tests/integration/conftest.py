@@ -12,13 +12,18 @@ from servers import Server, is_available
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWCAST = os.environ.get("ROWCAST", str(ROOT / "build/rowcast"))
-MOST_IDLE_SERVERS = 12
+THOROUGH = os.environ.get("THOROUGH") == "1"
+MOST_IDLE_SERVERS = 7
 
 
 def require(flavor):
     if not is_available(flavor):
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"MySQL {flavor} comes from conda-forge, and micromamba is missing")
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if THOROUGH or not item.get_closest_marker("long")]
 
 
 @pytest.fixture(scope="session")
@@ -65,16 +70,25 @@ def server(request, idle_servers):
 
 
 @pytest.fixture
-def rowcast():
-    """rowcast(*arguments, code=0) runs the program and checks its exit code."""
+def rowcast(server):  # so that the processes end before the servers are lent again
+    """rowcast(*arguments, code=0) runs the program and checks its exit code; rowcast.start() does not wait."""
     def run(*arguments, code=0, **options):
         done = subprocess.run([ROWCAST, *map(str, arguments)], capture_output=True, text=True, errors="replace",
                               timeout=600, **options)
         assert done.returncode == code, done.stderr
         return done
 
-    run.path = ROWCAST
-    return run
+    def start(*arguments, **options):
+        started.append(subprocess.Popen([ROWCAST, *map(str, arguments)], stdout=subprocess.PIPE,
+                                        stderr=subprocess.PIPE, text=True, **options))
+        return started[-1]
+
+    started = []
+    run.path, run.start = ROWCAST, start
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture
@@ -89,7 +103,7 @@ def rng():
 @pytest.fixture
 def thorough():
     """Whether to run the whole of a long test (THOROUGH=1) and not a slice."""
-    return os.environ.get("THOROUGH") == "1"
+    return THOROUGH
 
 
 @pytest.fixture

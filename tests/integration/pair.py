@@ -18,6 +18,10 @@ class Pair:
     def apply(self, *arguments, code=0, url=None, **options):
         return self.rowcast("apply", "--replica", url or self.replica.url, *arguments, code=code, **options)
 
+    def follow(self, *arguments, url=None):
+        return self.rowcast.start("apply", "--replica", url or self.replica.url, "--source", self.source.url,
+                                  "--follow", *arguments)
+
     def rows(self, query):
         return self.replica.sql("USE app", query)
 

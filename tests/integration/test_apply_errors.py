@@ -69,11 +69,11 @@ def test_least_privileges(pair, flavor, privilege):
     servers.replica.sql("CREATE USER applier@'127.0.0.1' IDENTIFIED BY 'hunter2'")
     for grant in ["SELECT, INSERT, UPDATE, DELETE, CREATE ON rowcast.*", f"{privilege} ON *.*",
                   "SELECT, INSERT, UPDATE, DELETE ON app.*"]:
-        message = servers.apply(log, url=url, code=2).stderr
+        message = servers.apply(log, "--writer", "events", url=url, code=2).stderr
         assert "grant" in message and "hunter2" not in message
         assert servers.rows(IDS) == []
         servers.replica.sql(f"GRANT {grant} TO applier@'127.0.0.1'")
-    servers.apply(log, url=url)
+    assert "as SQL" not in servers.apply(log, url=url).stdout
     assert servers.is_equal()
 
 
@@ -97,6 +97,8 @@ def test_row_past_the_packet_limit(pair):
     log = servers.log(*THREE[:2], "INSERT INTO t VALUES (3, ''), (4, REPEAT('x', 900000))")
     assert "max_allowed_packet" in servers.apply(log, "--writer", "events", code=2).stderr
     assert servers.rows(IDS) == FIRST_TWO
+    assert "too large for a row event" in servers.apply(log).stdout
+    assert servers.is_equal()
 
 
 @pytest.mark.parametrize("arguments,cause", [

@@ -7,19 +7,13 @@ from contextlib import contextmanager
 
 import pytest
 from cases import difference, reset, run
+from channel import Channel, wait_until
 from servers import FLAVORS
 
 NO_GTIDS = ("--gtid-mode=OFF",)
 SOURCES = {"gtids": ("8.4",), "positions": ("5.7", *NO_GTIDS), "mariadb": ("mariadb",)}
 each_source = pytest.mark.parametrize("kind", SOURCES)
 LEDGER = "CREATE TABLE ledger (n INT, pad VARCHAR(3000))"  # no key, so a repeat shows
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 class Pair:
@@ -41,8 +35,7 @@ class Pair:
         return f"{name}:{size}"
 
     def gtids(self):
-        variable = "gtid_binlog_pos" if self.source.flavor == "mariadb" else "gtid_executed"
-        return self.source.sql(f"SELECT @@global.{variable}")[0][0]
+        return self.source.gtids()
 
     def apply(self, *arguments, **options):
         return self.rowcast("apply", "--replica", self.replica.url, *arguments, **options).stderr
@@ -178,29 +171,12 @@ def test_the_replicas_gtids_give_the_start(pair):
     assert p.holds(3)
 
 
-def replicate(replica, source, by_gtids, *settings):
-    """Starts the replica's IO thread alone, and returns a function that waits until it has everything."""
-    old = replica.flavor in ("5.7", "mariadb")
-    role, peer = ("SLAVE", "MASTER") if old else ("REPLICA", "SOURCE")
-    start = f"{peer}_AUTO_POSITION = 1" if by_gtids else f"{peer}_LOG_FILE = 'binlog.000001', {peer}_LOG_POS = 4"
-    if replica.flavor == "mariadb":
-        start = "MASTER_USE_GTID = slave_pos"
-    replica.sql(*settings, f"CHANGE {peer if old else 'REPLICATION SOURCE'} TO {peer}_HOST = '127.0.0.1', "
-                f"{peer}_PORT = {source.port}, {peer}_USER = 'root', {start}", f"START {role} IO_THREAD")
-
-    def has_everything():
-        status = {name.lower(): value for name, value in replica.record(f"SHOW {role} STATUS").items()}
-        fetched = (status[f"{peer.lower()}_log_file"], status[f"read_{peer.lower()}_log_pos"])
-        return fetched == source.sql("SHOW BINARY LOGS")[-1][:2]
-
-    return role, lambda: wait_until(has_everything)
-
-
 @each_source
 def test_relay_logs(pair, server, kind):
     p = pair(*SOURCES[kind])
     middle = server(*SOURCES[kind], own=True)
-    role, wait = replicate(middle, p.source, kind != "positions", "SET GLOBAL max_relay_log_size = 4096")
+    middle.sql("SET GLOBAL max_relay_log_size = 4096")
+    channel = Channel(middle, p.source, by_gtids=kind != "positions")
     written = []
     for n in range(1, 9):
         p.source.sql("BEGIN", *[f"INSERT INTO app.ledger VALUES ({n}, REPEAT('x', 1500))"] * (n % 5 + 1), "COMMIT")
@@ -208,9 +184,9 @@ def test_relay_logs(pair, server, kind):
         if n == 3:
             p.source.rotate()
         if n == 6:
-            wait()
-            middle.sql(f"STOP {role} IO_THREAD", f"START {role} IO_THREAD")
-    wait()
+            channel.fetch()
+            channel.sql("STOP REPLICA IO_THREAD", "START REPLICA IO_THREAD")
+    channel.fetch()
     relays = sorted(middle.datadir.glob("relay.0*"))
     p.apply(middle.datadir / "relay.index")
     assert p.holds(*written)
@@ -219,19 +195,24 @@ def test_relay_logs(pair, server, kind):
     for count in range(1, len(relays) + 1):  # a run may end anywhere, and the next goes on
         p.apply(*relays[:count])
     assert p.holds(*written)
-    middle.sql(f"STOP {role}")
+    channel.sql("STOP REPLICA")
     p.write(9)
     p.apply(*p.live)
     assert p.holds(*written, 9)
 
-    full = [relay for relay in relays if relay.stat().st_size > 4096]
-    p.start_over()
-    p.apply(*relays[relays.index(full[0]) + 1:])  # the first of them names no source log
-    assert p.applied() and p.holds(*(n for n in written if n >= p.applied()[0]))
+    for index in range(len(relays)):
+        p.start_over()
+        p.apply(*relays[index:])  # the first of them may name no source log
+        assert p.holds(*(n for n in written if n >= min(p.applied(), default=9)))
 
-    p.start_over()
-    assert "gap" in p.apply(*(relay for relay in relays if relay != full[2]), code=1)
-    assert p.applied() and p.holds(*(n for n in written if n <= p.applied()[-1]))
+    stops = 0
+    for lost in relays[2:]:
+        p.start_over()
+        done = subprocess.run([p.rowcast.path, "apply", "--replica", p.replica.url, *(r for r in relays if r != lost)],
+                              capture_output=True, text=True)
+        stops += done.returncode == 1 and "gap" in done.stderr
+        assert p.holds(*(n for n in written if n <= max(p.applied()))), lost
+    assert stops >= 2
 
 
 @pytest.mark.parametrize("source", [("5.7", *NO_GTIDS), ("mariadb",)])

@@ -46,6 +46,7 @@ def test_merged_equals_plain_equals_source(flavor, image, keys, server, rowcast,
         assert written_rows(merged) < written_rows(plain)
         assert "replayed" not in merged.stdout or workers > 1
     apply("--workers", 4, "--memory", "64M", differences=PROMOTIONS)
+    apply("--workers", 4, "--memory", "64M", "--writer", "sql", differences=PROMOTIONS)
 
 
 def test_stop_is_exact_wherever_the_replica_has_drifted(server, rowcast, rng):

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import pymysql
 import pytest
 from cases import contents, difference, run
+from channel import wait_until
 
 pytestmark = pytest.mark.parametrize("flavor", ["8.4", "mariadb"])
 
@@ -28,13 +29,6 @@ FIRST_ROWS = [
 ]
 PASS_GATE = "UPDATE gate SET passes = passes + 1"
 AUDIT = "SELECT SUM(balance), SUM(paid) - (SELECT COALESCE(SUM(amount), 0) FROM app.ledger) FROM app.accounts"
-
-
-def wait_until(condition, pause=0.005):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(pause)
 
 
 def payment(payer, payee, amount):
@@ -82,7 +76,7 @@ class Bank:
 
     def __init__(self, source, replica, program):
         self.source, self.replica, self.program = source, replica, program
-        self.logs, self.processes = [], []
+        self.url, self.logs, self.processes = replica.url, [], []
         for server in (source, replica):
             run(server, TABLES + FIRST_ROWS)
 
@@ -91,7 +85,7 @@ class Bank:
         self.logs.append(self.source.rotate())
 
     def start(self, *options, logs=None):
-        command = [self.program, "apply", "--replica", self.replica.url, *SMALL_BATCHES, *options,
+        command = [self.program, "apply", "--replica", self.url, *SMALL_BATCHES, *options,
                    *(logs or self.logs)]
         self.processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
         return self.processes[-1]
@@ -186,7 +180,7 @@ def test_faults_at_random_moments(bank, rng, thorough):
             time.sleep(rng.uniform(0, 0.03))
             if process.poll() is not None:
                 break
-            if len(faults) % 25 in (4, 11) and (thorough or len(faults) < 25):
+            if len(faults) % 25 in (4, 11, 15, 19) and (thorough or len(faults) < 15):
                 faults.append("replica")
                 wait_until(lambda: process.poll() is not None or bank.checkpoint("lease"))
                 bank.replica.kill()
@@ -218,8 +212,8 @@ def test_second_process_is_refused(bank, rng):
     assert difference(bank.source, bank.replica) == ""
 
 
-@pytest.mark.parametrize("killed, words", [("every session", "another rowcast"), ("the lock's session", "taken over")])
-def test_paused_process_never_commits_after_a_takeover(bank, rng, tmp_path, killed, words):
+@pytest.mark.parametrize("killed", ["every session", "the lock's session"])
+def test_paused_process_never_commits_after_a_takeover(bank, rng, tmp_path, killed):
     bank.log(transfers(rng, 20))
     bank.catch_up()
     rows, first_log = contents(bank.replica), shutil.copy(bank.logs[0], tmp_path)
@@ -233,11 +227,40 @@ def test_paused_process_never_commits_after_a_takeover(bank, rng, tmp_path, kill
     successor = bank.start("--follow", logs=[first_log])
     wait_until(lambda: bank.checkpoint("lease") != lease)
     paused.send_signal(signal.SIGCONT)
-    assert words in expect_exit(paused, 2)
+    assert "another rowcast" in expect_exit(paused, 2)
     assert contents(bank.replica) == rows
     successor.terminate()
     expect_exit(successor, 0)
     bank.catch_up()
+
+
+def test_standby_takes_over_from_a_paused_process(bank, rng):
+    bank.log([*transfers(rng, 300), PASS_GATE, *transfers(rng, 300)])
+    with bank.audited():
+        with bank.held_at_gate() as paused:
+            standby = bank.start("--standby")
+            paused.send_signal(signal.SIGSTOP)
+        assert "as a standby" in expect_exit(standby, 0)
+        paused.send_signal(signal.SIGCONT)
+        expect_exit(paused, 0)
+    assert difference(bank.source, bank.replica) == ""
+
+
+def test_read_only_replica_is_waited_out(bank, rng):
+    bank.log(transfers(rng, 50))
+    mariadb = bank.replica.flavor == "mariadb"
+    bank.replica.sql("CREATE USER applier@'127.0.0.1'", "GRANT ALL ON app.* TO applier@'127.0.0.1'",
+                     "GRANT ALL ON rowcast.* TO applier@'127.0.0.1'",
+                     f"GRANT {'BINLOG REPLAY' if mariadb else 'REPLICATION_APPLIER'} ON *.* TO applier@'127.0.0.1'",
+                     "SET GLOBAL read_only = ON")
+    bank.url = bank.url.replace("root", "applier")
+    assert "read-only" in expect_exit(bank.start("--retry-time", "0"), 2)
+    process = bank.start()
+    assert "waiting for the replica to take writes" in process.stderr.readline()
+    bank.replica.sql("SET GLOBAL read_only = OFF")
+    expect_exit(process, 0)
+    bank.replica.sql("DROP USER applier@'127.0.0.1'")
+    assert difference(bank.source, bank.replica) == ""
 
 
 def test_sigterm_ends_at_a_whole_transaction(bank, rng):

@@ -50,7 +50,7 @@ class JsonPrinter {
       case JsonType::real: return print_real(read_real(value.body));
       case JsonType::string: return print_string(value.contents());
       case JsonType::opaque: return print_opaque(static_cast<TypeCode>(value.body.front()), value.contents());
-      default: return append_integer(load_little(value.body.data(), value.body.size()), out_);
+      default: return print_unsigned(load_little(value.body.data(), value.body.size()));
     }
   }
 
@@ -94,6 +94,12 @@ class JsonPrinter {
            : literal == JsonLiteral::true_value ? "true"
                                                 : "false",
            out_);
+  }
+
+  void print_unsigned(std::uint64_t number) {
+    if (is_sql()) append("CAST(", out_);
+    append_integer(number, out_);
+    if (is_sql()) append(" AS UNSIGNED)", out_);
   }
 
   void print_real(double number) {

@@ -1,0 +1,41 @@
+"""What a newcomer meets first."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("command", ["apply", "check", "dump", "verify", "status", "catch-up"])
+def test_help_has_an_example(rowcast, command):
+    assert command in rowcast("--help").stdout
+    assert re.search(rf"Example.*\n +rowcast {command} ", rowcast(command, "--help").stdout)
+
+
+@pytest.mark.parametrize("arguments,nearest", [
+    (["aply"], "apply"), (["dump", "--formt", "json"], "--format"), (["dump", "x", "--format", "sumary"], "summary"),
+    (["apply", "--replica", "mysql://u@127.0.0.1:1", "x", "--slave-type-conversions", "NON_LOSSY"], "ALL_NON_LOSSY")])
+def test_a_slip_gets_the_nearest_word(rowcast, arguments, nearest):
+    assert re.search(f"did you mean '?{nearest}", rowcast(*arguments, code=2).stderr)
+
+
+def test_version(rowcast):
+    assert re.fullmatch(r"rowcast [\d.]+ \(commit \S+, (MariaDB Connector/C|libmysqlclient) [\d.]+\)\n",
+                        rowcast("--version").stdout)
+
+
+def test_the_options_page_is_up_to_date(rowcast):
+    made = subprocess.check_output([Path(rowcast.path).with_name("manual"), "markdown"], text=True)
+    assert (ROOT / "docs/options.md").read_text() == made, "run build/manual markdown > docs/options.md"
+
+
+def test_links_between_pages():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for target, heading in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.M) if heading else [""]
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], page
