@@ -10,6 +10,10 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# Each library is compiled as one file, so that its headers are read once: a cold build takes half the time.
+option(CMAKE_UNITY_BUILD "Compile each library as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 option(ROWCAST_TESTS "Build the tests and benchmarks" ON)
 option(ROWCAST_FUZZ "Build the fuzz targets with libFuzzer; needs clang" OFF)
 set(ROWCAST_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")

@@ -14,7 +14,7 @@ mv "$root/bin/rowcast" "$private"
 cp -r "$(mariadb_config --plugindir)" "$private/plugin"
 
 ldd "$private/rowcast" | awk '/=>/ { print $1, $3 }' | while read -r library path; do
-  package=$(dpkg -S "*/$(basename "$(realpath "$path")")" | cut -d: -f1)
+  package=$(dpkg -S "*$(realpath "$path" | sed 's|^/usr||')" | cut -d: -f1)
   [[ $package != libc6 ]] || continue
   cp "$path" "$private/$library"
   cp "/usr/share/doc/$package/copyright" "$root/share/doc/rowcast/copyright.$package"

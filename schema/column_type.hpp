@@ -71,6 +71,8 @@ struct ColumnType {
   [[nodiscard]] bool is_string() const {
     return kind == TypeKind::fixed_string || kind == TypeKind::var_string || kind == TypeKind::long_string;
   }
+  [[nodiscard]] bool is_float() const { return kind == TypeKind::float32 || kind == TypeKind::float64; }
+  [[nodiscard]] bool is_fractional() const { return is_float() || kind == TypeKind::decimal; }
   [[nodiscard]] bool has_labels() const { return kind == TypeKind::enumeration || kind == TypeKind::set; }
   bool operator==(const ColumnType&) const = default;
 };

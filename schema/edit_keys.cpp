@@ -10,8 +10,6 @@
 namespace rowcast::schema {
 namespace {
 
-using Action = ConstraintEdit::Action;
-
 constexpr std::size_t most_constraints = 4096;  // of each kind; servers allow 64 keys
 
 template <typename Items>
@@ -170,23 +168,23 @@ void add_checks(Table& table, const TableEdit& edit, ServerVersion version) {
 bool edit_constraint(Table& table, const ConstraintEdit& edit,
                      std::vector<std::pair<std::string, std::string>>& renames) {
   switch (edit.action) {
-    case Action::drop_key: return erase_named(table.keys, edit.name);
-    case Action::drop_foreign_key:
+    case ConstraintEdit::Action::drop_key: return erase_named(table.keys, edit.name);
+    case ConstraintEdit::Action::drop_foreign_key:
       return erase_named(table.foreign_keys, edit.name) || table.engine != "innodb";
-    case Action::drop_check: return erase_named(table.checks, edit.name);
-    case Action::drop_any:
+    case ConstraintEdit::Action::drop_check: return erase_named(table.checks, edit.name);
+    case ConstraintEdit::Action::drop_any:
       return erase_named(table.checks, edit.name) || erase_named(table.foreign_keys, edit.name) ||
              erase_named(table.keys, edit.name);
-    case Action::rename_key: {
+    case ConstraintEdit::Action::rename_key: {
       const Key* key = find_named(table.keys, edit.name);
       if (key != nullptr && edit.name != edit.new_name) renames.emplace_back(key->name, edit.new_name);
       return key != nullptr;
     }
-    case Action::enforce:
-    case Action::relax: break;
+    case ConstraintEdit::Action::enforce:
+    case ConstraintEdit::Action::relax: break;
   }
   Check* check = find_named(table.checks, edit.name);
-  if (check != nullptr) check->enforced = edit.action == Action::enforce;
+  if (check != nullptr) check->enforced = edit.action == ConstraintEdit::Action::enforce;
   return check != nullptr;
 }
 

@@ -10,8 +10,6 @@
 namespace rowcast::schema {
 namespace {
 
-using Kind = Literal::Kind;
-
 template <typename Number>
 Number to_number(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" +"), text.size()));
@@ -122,9 +120,10 @@ std::string time_of_day(const std::string& text, const ColumnType& type) {
                      fields[hour + 2], fields.fraction);
 }
 
-std::string year_number(const std::string& text, Kind kind) {
+std::string year_number(const std::string& text, Literal::Kind kind) {
   const auto year = to_number<unsigned>(text);
-  return year == 0 && (kind == Kind::number || text.size() == 4) ? "0000" : std::to_string(full_year(year));
+  return year == 0 && (kind == Literal::Kind::number || text.size() == 4) ? "0000"
+                                                                          : std::to_string(full_year(year));
 }
 
 std::optional<std::size_t> find_label(const ColumnType& type, std::string_view text) {
@@ -171,13 +170,14 @@ std::string padded(std::string text, const ColumnType& type) {
 
 std::string stored_text(const Literal& literal, const ColumnType& type) {
   const std::string& text = literal.text;
-  const auto number = [&] { return literal.kind == Kind::bytes ? big_endian_number(text) : text; };
+  const auto number = [&] { return literal.kind == Literal::Kind::bytes ? big_endian_number(text) : text; };
   switch (type.kind) {
     case TypeKind::integer:
     case TypeKind::decimal: return fixed_point(number(), type.scale);
     case TypeKind::float32:
     case TypeKind::float64: return real_number(number(), type);
-    case TypeKind::bit: return literal.kind == Kind::number ? fixed_point(text, 0) : big_endian_number(text);
+    case TypeKind::bit:
+      return literal.kind == Literal::Kind::number ? fixed_point(text, 0) : big_endian_number(text);
     case TypeKind::fixed_string: return padded(text, type);
     case TypeKind::enumeration: return enum_label(text, type);
     case TypeKind::set: return set_labels(text, type);
@@ -194,9 +194,9 @@ std::string stored_text(const Literal& literal, const ColumnType& type) {
 
 ColumnDefault resolve_default(const Literal& literal, const ColumnType& type) {
   using Stored = ColumnDefault::Kind;
-  if (literal.kind == Kind::null) return {Stored::null, ""};
-  if (literal.kind == Kind::expression) return {Stored::expression, literal.text};
-  if (literal.kind == Kind::now) {
+  if (literal.kind == Literal::Kind::null) return {Stored::null, ""};
+  if (literal.kind == Literal::Kind::expression) return {Stored::expression, literal.text};
+  if (literal.kind == Literal::Kind::now) {
     const bool has_clock = type.kind == TypeKind::datetime || type.kind == TypeKind::timestamp;
     const unsigned digits =
         literal.text.empty() && has_clock ? type.scale : to_number<unsigned>(literal.text);
@@ -206,7 +206,7 @@ ColumnDefault resolve_default(const Literal& literal, const ColumnType& type) {
   if (type.charset != nullptr && type.charset != binary_charset()) {
     const bool reads_as_utf8 =
         type.charset->name.starts_with("utf8") || (type.charset->min_bytes == 1 && is_ascii(literal.text));
-    if (literal.kind == Kind::bytes && !reads_as_utf8) {
+    if (literal.kind == Literal::Kind::bytes && !reads_as_utf8) {
       return {Stored::expression, fmt::format("_{} {}", type.charset->name, quote_bytes(literal.text))};
     }
     if (!is_utf8(literal.text)) throw SqlError{"this default is not in UTF-8"};

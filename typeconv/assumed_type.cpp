@@ -13,10 +13,6 @@ using schema::TypeKind;
 
 constexpr std::string_view ask_for_schema = "give the source's definitions with --source-schema or --source";
 
-bool is_real(const ColumnType& type) {
-  return type.kind == TypeKind::decimal || type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
-}
-
 // MariaDB logs these as BINARY.
 bool is_packed_address(const ColumnType& type) {
   return type.kind == TypeKind::uuid || type.kind == TypeKind::inet4 || type.kind == TypeKind::inet6;
@@ -56,8 +52,9 @@ AssumedType::AssumedType(const SourceColumn& source, const schema::Column& repli
 
   // A log never has a float's (M,D) or an SRID, and may lack a real number's sign and a geometry's subtype.
   const ColumnType supertype = type_;
-  if (is_real(type_) && is_real(partner) && !source.is_unsigned) type_.is_unsigned = partner.is_unsigned;
-  if (type_.kind == partner.kind && is_real(type_) && type_.kind != TypeKind::decimal) {
+  if (type_.is_fractional() && partner.is_fractional() && !source.is_unsigned)
+    type_.is_unsigned = partner.is_unsigned;
+  if (type_.kind == partner.kind && type_.is_fractional() && type_.kind != TypeKind::decimal) {
     type_.length = partner.length;
     type_.scale = partner.scale;
   }

@@ -15,10 +15,6 @@ Verdict by_size(const Size& source, const Size& replica) {
   return source < replica ? Verdict::non_lossy : Verdict::lossy;
 }
 
-bool is_real(const ColumnType& type) {
-  return type.kind == TypeKind::decimal || type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
-}
-
 Verdict real_verdict(const ColumnType& source, const ColumnType& replica) {
   if (source.kind != replica.kind) {
     if (source.kind == TypeKind::decimal || replica.kind == TypeKind::decimal) return Verdict::lossy;
@@ -75,7 +71,7 @@ Verdict native_verdict(const ColumnType& source, const ColumnType& replica, Flav
     return replica.is_string() ? string_verdict(logged, replica) : Verdict::impossible;
   }
   if (source.is_string() && replica.is_string()) return string_verdict(source, replica);
-  if (is_real(source) && is_real(replica)) return real_verdict(source, replica);
+  if (source.is_fractional() && replica.is_fractional()) return real_verdict(source, replica);
   if (flavor == Flavor::mariadb && source.kind == TypeKind::date && replica.kind == TypeKind::datetime)
     return Verdict::non_lossy;
   if (flavor == Flavor::mariadb && source.kind == TypeKind::datetime && replica.kind == TypeKind::date)

@@ -90,7 +90,7 @@ Pairing pair_by_name(const SourceTable& source, const schema::Table& replica, co
   return pairing;
 }
 
-TypeKind family_of(TypeKind kind) {
+TypeKind kind_in_common(TypeKind kind) {
   switch (kind) {
     case TypeKind::float32:
     case TypeKind::float64: return TypeKind::decimal;
@@ -108,7 +108,7 @@ int fit(const SourceColumn& source, const schema::Column& replica) {
   if (replica.role == schema::ColumnRole::index_helper) return source.nullable ? 2 : 0;
   if (source.log_type == log_type_of(replica.type)) return 2;
   const TypeKind kind = column_type_of(source.log_type, schema::binary_charset()).kind;
-  return family_of(kind) == family_of(replica.type.kind) ? 1 : 0;
+  return kind_in_common(kind) == kind_in_common(replica.type.kind) ? 1 : 0;
 }
 
 // Whether the shorter list fits as well into the longer when it leaves out something other than the end.

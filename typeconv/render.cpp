@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "typeconv/values/ascii.hpp"
+#include "typeconv/values/base64.hpp"
 #include "typeconv/values/identifier.hpp"
 #include "typeconv/values/json_text.hpp"
 #include "typeconv/values/number.hpp"
@@ -19,7 +20,7 @@ using schema::TypeKind;
 constexpr std::size_t most_displayed_bytes = 64;
 
 // An ENUM or SET whose labels are not known counts as its number.
-bool is_number(const ColumnType& type) {
+bool prints_as_number(const ColumnType& type) {
   return family_of(type) == Family::number || (type.has_labels() && type.labels.empty());
 }
 
@@ -60,15 +61,22 @@ void append_hex_literal(Bytes bytes, Buffer& out) {
   out.push_back('\'');
 }
 
-void append_string_literal(const ColumnType& type, Text text, ServerVersion version, Buffer& out) {
+// The text in the column's own character set.
+void append_hex_text(const ColumnType& type, Bytes value, ServerVersion version, Buffer& out) {
+  thread_local Buffer scratch;
   thread_local Buffer bytes;
   bytes.clear();
+  Loss loss = Loss::none;
+  transcode(read_as_text(type, value, version, scratch, loss), codec_of(type), {}, version, bytes);
+  append_hex_literal(view(bytes), out);
+}
+
+void append_string_literal(const ColumnType& type, Bytes value, ServerVersion version, Buffer& out) {
   const Codec& codec = codec_of(type);
-  transcode(text, codec, {}, version, bytes);
   const bool has_only_utf8 = !version.is_mariadb() && !version.is_mysql_from(80000);
   const std::string_view charset = codec.charset().name;
   fmt::format_to(fmt::appender{out}, "_{} ", has_only_utf8 && charset == "utf8mb3" ? "utf8" : charset);
-  append_hex_literal(view(bytes), out);
+  append_hex_text(type, value, version, out);
   if (!type.collation.empty() && !codec.is_binary())
     fmt::format_to(fmt::appender{out}, " COLLATE {}", type.collation);
 }
@@ -109,7 +117,7 @@ void append_vector_literal(Bytes bytes, Buffer& out) {
 
 std::string display(const ColumnType& type, Bytes value) {
   Buffer out;
-  if (is_number(type)) {
+  if (prints_as_number(type)) {
     append_number(type, value, out);
     return fmt::to_string(out);
   }
@@ -134,7 +142,7 @@ std::string display(const ColumnType& type, Bytes value) {
 void append_json(const ColumnType& type, Bytes value, Buffer& out) {
   if (type.kind == TypeKind::integer) return append_integer(read_integer(type, value), out);
   if (type.kind == TypeKind::json) return print_json(value, JsonStyle::compact, out);
-  if (is_number(type)) return append_number(type, value, out);
+  if (prints_as_number(type)) return append_number(type, value, out);
   if (family_of(type) == Family::temporal) {
     out.push_back('"');
     append_moment(read_moment(type, value), type.kind, type.scale, out);
@@ -150,16 +158,14 @@ void append_json(const ColumnType& type, Bytes value, Buffer& out) {
 void append_json_string(std::string_view utf8, Buffer& out) { append_quoted_json(utf8, out); }
 
 void append_sql_literal(const ColumnType& type, Bytes value, ServerVersion version, Buffer& out) {
-  if (type.kind == TypeKind::float32 || type.kind == TypeKind::float64) {
+  if (type.is_float()) {
     // A FLOAT compares as the DOUBLE that it widens to. Without an exponent the literal would be a DECIMAL.
     const std::size_t start = out.size();
     append_real(read_real(value), out);
     if (view(out).find('e', start) == Bytes::npos) append("e0", out);
     return;
   }
-  if (is_number(type)) return append_number(type, value, out);
-  thread_local Buffer scratch;
-  Loss loss = Loss::none;
+  if (prints_as_number(type)) return append_number(type, value, out);
   switch (family_of(type)) {
     case Family::temporal: return append_moment_literal(type, value, out);
     case Family::json: return print_json(value, JsonStyle::sql, out);
@@ -170,9 +176,17 @@ void append_sql_literal(const ColumnType& type, Bytes value, ServerVersion versi
       append_identifier_text(type.kind, value, out);
       fmt::format_to(fmt::appender{out}, "' AS {})", to_sql(type));
       return;
-    default:
-      return append_string_literal(type, read_as_text(type, value, version, scratch, loss), version, out);
+    default: return append_string_literal(type, value, version, out);
   }
+}
+
+void append_sql_comparand(const ColumnType& type, Bytes value, ServerVersion version, Buffer& out) {
+  // An ENUM's error value reads like the label ''.
+  if (type.kind == TypeKind::enumeration) return append_number(type, value, out);
+  if (!type.is_string() && type.labels.empty()) return append_sql_literal(type, value, version, out);
+  // Bytes take the column's collation. To name a character set that is deprecated would raise a warning.
+  append("_binary ", out);
+  append_hex_text(type, value, version, out);
 }
 
 std::optional<Bytes> assigned_bytes(const ColumnType& type, Bytes value, Buffer& scratch) {
@@ -209,9 +223,8 @@ void append_sql_value(const ColumnType& type, Bytes value, ServerVersion version
 
 std::string select_expression(const ColumnType& type, std::string_view expression,
                               ServerVersion /*version*/) {
-  if (type.kind == TypeKind::float32 || type.kind == TypeKind::float64)
-    return fmt::format("({}) + 0e0", expression);
-  if (is_number(type)) return fmt::format("({}) + 0", expression);
+  if (type.is_float()) return fmt::format("({}) + 0e0", expression);
+  if (prints_as_number(type)) return fmt::format("({}) + 0", expression);
   switch (family_of(type)) {
     case Family::json: return fmt::format("CAST(({}) AS JSON)", expression);
     case Family::temporal:
@@ -224,7 +237,7 @@ std::string select_expression(const ColumnType& type, std::string_view expressio
 }
 
 Loss encode_selected(const ColumnType& type, std::string_view result, ServerVersion version, Buffer& out) {
-  if (type.kind == TypeKind::float32 || type.kind == TypeKind::float64) {
+  if (type.is_float()) {
     static const ColumnType double_type{.kind = TypeKind::float64};
     double number = 0;
     std::from_chars(result.data(), result.data() + result.size(), number);

@@ -25,6 +25,9 @@ void append_json_string(std::string_view utf8, Buffer& out);
 // is true for the value, and can use an index.
 void append_sql_literal(const schema::ColumnType& type, Bytes value, schema::ServerVersion version,
                         Buffer& out);
+// The same, but only to compare with a column of that type.
+void append_sql_comparand(const schema::ColumnType& type, Bytes value, schema::ServerVersion version,
+                          Buffer& out);
 
 // SQL that stores this value when assigned to a column of the type, without strict mode. It is shorter than a
 // literal, but not fit for comparing.

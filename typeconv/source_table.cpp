@@ -10,8 +10,7 @@ using schema::TypeKind;
 bool is_helper(const schema::Column& column) { return column.role == schema::ColumnRole::index_helper; }
 
 bool is_number(const schema::ColumnType& type) {
-  return type.kind == TypeKind::integer || type.kind == TypeKind::decimal || type.kind == TypeKind::float32 ||
-         type.kind == TypeKind::float64;
+  return type.kind == TypeKind::integer || type.is_fractional();
 }
 
 void learn(SourceColumn& column, const schema::Column& definition) {

@@ -155,8 +155,7 @@ Values hard_values(const ColumnType& type, const ColumnType& replica, const Targ
   switch (family_of(type)) {
     case Family::number:
       if (type.kind == TypeKind::decimal) return hard_decimals(type);
-      return type.kind == TypeKind::float32 || type.kind == TypeKind::float64 ? hard_reals(type)
-                                                                              : hard_integers(type);
+      return type.is_float() ? hard_reals(type) : hard_integers(type);
     case Family::temporal: return hard_moments(type, replica, target);
     case Family::string: return hard_strings(type, replica);
     case Family::labels: return hard_labels(type);

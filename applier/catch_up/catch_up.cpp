@@ -53,7 +53,12 @@ class Takeover {
                             (!is_stop && guard_.was_applying));
       throw;
     }
-    hand_back(true);
+    try {
+      hand_back(true);
+    } catch (const Error& error) {
+      if (!run::may_pass(error, job_)) restore_read_only();
+      throw;
+    }
   }
 
  private:
@@ -109,6 +114,15 @@ class Takeover {
           fmt::format("look with rowcast verify; then, unlogged, delete channel '{}' from rowcast.checkpoint "
                       "and rowcast.state",
                       job_.channel)};
+    }
+    if (guard_.own_delay > 0 && !channel_.has_gtids() && !job_.input.source)
+      throw Failure{"without GTIDs, a hand-back drops the relay logs, and a delayed channel still needs them",
+                    "add --source"};
+    // After a crash, only the replica's log tells whether a batch has committed.
+    if (is_mariadb_ && !guard_.unlogged) {
+      client::Record log = control_.records("SHOW MASTER STATUS").at(0);
+      if (!(log["Binlog_Do_DB"] + log["Binlog_Ignore_DB"]).empty())
+        throw Failure{"the replica filters its binary log by database", "add --unlogged"};
     }
     require_consent();
     if (job_.input.source) return require_same_source(status);
@@ -175,9 +189,11 @@ class Takeover {
     checkpoint_.emplace(control_, job_.channel, session_.holder);
     client::Endpoint unlogged = lanes_;
     unlogged.unlogged = true;
+    const schema::Flavor flavor = control_.version().flavor;
     recorder_ = marks_by_gtids
-                    ? std::make_unique<GtidRecorder>(*checkpoint_, unlogged, lanes_, session_.lease)
-                    : std::make_unique<RowRecorder>(*checkpoint_);
+                    ? std::make_unique<GtidRecorder>(*checkpoint_, flavor, unlogged, lanes_, session_.lease)
+                    : std::make_unique<RowRecorder>(
+                          *checkpoint_, channel_.has_gtids() ? std::optional{flavor} : std::nullopt);
   }
 
   // A stored position outranks the start that is given here.
@@ -188,7 +204,11 @@ class Takeover {
     pass.input.follow = follow;
     pass.filter = status.filter();
     if (!pass.input.source) pass.input.paths = channel_.relay_logs();
-    if (channel_.goes_by_gtids()) {
+    if (const replica::Stored stored = replica::read_stored(control_, job_.channel);
+        stored.intent && !stored.progress) {
+      // The statement's GTID may be executed, but the source's definitions must still follow it.
+      pass.range.start_position = stored.intent->place.substr(0, stored.intent->place.find(" ("));
+    } else if (channel_.goes_by_gtids()) {
       pass.range.start_gtids = to_string(executed);
     } else if (const std::string file = status["Relay_Source_Log_File"]; !file.empty()) {
       const std::uint64_t offset = status.number("Exec_Source_Log_Pos");
@@ -270,7 +290,9 @@ class Takeover {
     if (stored.progress) move_channel(*stored.progress);
     recorder_.reset();
     checkpoint_.value().remove(control_);
-    if (guard_.lifts_read_only) control_.execute("SET GLOBAL super_read_only = ON");
+    restore_read_only();
+    // Once the guard is gone, nothing says that the IO thread was running.
+    if (guard_.was_fetching && !is_mariadb_) channel_.resume_fetching();
     channel_.set_delay(guard_.own_delay);
     restart_threads(starts_applying);
     inform(fmt::format("handed channel '{}' back, with its SQL thread {}", channel_.name(),
@@ -288,8 +310,12 @@ class Takeover {
     } catch (const Failure& failure) {
       say_with_advice("warning", fmt::format("the channel stays held by its delay: {}", failure.what()),
                       "run catch-up again, or hand the channel back with --release");
-      if (guard_.lifts_read_only) control_.execute("SET GLOBAL super_read_only = ON");
+      restore_read_only();
     }
+  }
+
+  void restore_read_only() {
+    if (guard_.lifts_read_only) control_.execute("SET GLOBAL super_read_only = ON");
   }
 
   void restart_threads(bool applies) {

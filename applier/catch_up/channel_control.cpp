@@ -16,15 +16,18 @@ using namespace std::chrono_literals;
 using replica::NativeChannel;
 
 constexpr unsigned has_gaps = 1802;
+constexpr auto settling_time = 200ms;  // in which an IO thread that cannot work ends
 constexpr std::string_view grant_advice = "grant the account what docs/privileges.md lists for catch-up";
 
-// The server spells a channel in a file name as it does a table.
-std::string index_of(client::Connection& replica, const std::string& channel) {
-  std::filesystem::path index = replica.value("SELECT @@relay_log_index");
-  if (channel.empty()) return index;
-  const std::string spelt = replica.value(
-      fmt::format("SELECT CAST(CONVERT({} USING filename) AS BINARY)", schema::quote_text(channel)));
-  return index.replace_filename(fmt::format("{}-{}.index", index.stem().string(), spelt));
+// The server adds its own spelling of a channel's name to the relay logs' names, and the same to the index's.
+std::string index_of(client::Connection& replica, const NativeChannel& channel) {
+  using std::filesystem::path;
+  path index = replica.value("SELECT @@relay_log_index");
+  if (channel.name().empty()) return index;
+  const std::string base = path{replica.value("SELECT @@relay_log_basename")}.stem();
+  const std::string name = path{channel["Relay_Log_File"]}.stem();
+  return index.replace_filename(
+      fmt::format("{}{}.index", index.stem().string(), name.substr(std::min(base.size(), name.size()))));
 }
 
 }  // namespace
@@ -86,7 +89,7 @@ std::vector<std::string> ChannelControl::relay_logs() {
         read_text(replica_.value("SELECT @@datadir") + "/auto.cnf", std::size_t{1} << 20U);
     if (identity.find(replica_.value("SELECT @@server_uuid")) == std::string::npos)
       throw Failure{"the data folder here is another server's"};
-    logs = log::read_index(index_of(replica_, name_));
+    logs = log::read_index(index_of(replica_, status()));
   } catch (const client::ServerError&) {
     throw;
   } catch (const Failure& failure) {
@@ -122,13 +125,21 @@ void ChannelControl::close_gaps() {
   while (status().is_applying()) std::this_thread::sleep_for(10ms);
 }
 
+void ChannelControl::resume_fetching() {
+  if (status().is_fetching()) return;
+  const bool has_relay_logs_to_lose = has_backlog();
+  start("IO_THREAD");
+  if (has_relay_logs_to_lose) std::this_thread::sleep_for(settling_time);
+}
+
 // MySQL drops the relay logs if no thread runs, and MariaDB, which needs both stopped, always does.
 void ChannelControl::set_delay(std::uint64_t seconds) {
   const bool borrows_thread = !is_mariadb_ && !status().is_fetching() && has_backlog();
   if (is_mariadb_) stop("");
   if (borrows_thread) {
-    start("IO_THREAD");
-    std::this_thread::sleep_for(500ms);
+    // It may have been stopped to keep a transaction out, so it gets a login that fails.
+    start("IO_THREAD USER = 'rowcast_fetches_nothing' PASSWORD = 'none'");
+    std::this_thread::sleep_for(settling_time);
     if (const NativeChannel now = status(); !now.is_fetching()) {
       throw Failure{fmt::format("the channel's IO thread does not stay up ({}), and without it a change to "
                                 "the channel would drop its relay logs",

@@ -25,6 +25,7 @@ class ChannelControl {
   void start(std::string_view thread) { command("START", thread); }  // "SQL_THREAD", "IO_THREAD"
   void stop(std::string_view thread) { command("STOP", thread); }
   // The SQL thread must be stopped.
+  void resume_fetching();
   void set_delay(std::uint64_t seconds);
   // Drops the relay logs: the IO thread fetches again from here.
   void move_to(const log::Progress& progress);

@@ -18,9 +18,18 @@ constexpr std::size_t gtids_per_query = 64;
 
 }  // namespace
 
-GtidRecorder::GtidRecorder(replica::Checkpoint& checkpoint, const client::Endpoint& control,
-                           client::Endpoint logged, const replica::Lease& lease)
-    : RowRecorder{checkpoint},
+void RowRecorder::admit(const log::Transaction& transaction) const {
+  const log::Place& place = transaction.place;
+  // A prepared transaction that only rowcast knew of could not be committed after the hand-back.
+  if (transaction.xa != log::XaStep::none) throw LeftToNative{place, "an XA transaction"};
+  if (gtids_ && (place.gtid.empty() || place.gtid.flavor != gtids_))
+    throw LeftToNative{place, "a transaction without a GTID"};
+}
+
+GtidRecorder::GtidRecorder(replica::Checkpoint& checkpoint, schema::Flavor flavor,
+                           const client::Endpoint& control, client::Endpoint logged,
+                           const replica::Lease& lease)
+    : RowRecorder{checkpoint, flavor},
       unlogged_{control},
       logged_{std::move(logged)},
       is_mariadb_{unlogged_.version().is_mariadb()} {
@@ -30,12 +39,9 @@ GtidRecorder::GtidRecorder(replica::Checkpoint& checkpoint, const client::Endpoi
 
 void GtidRecorder::admit(const log::Transaction& transaction) const {
   RowRecorder::admit(transaction);
-  const log::Place& place = transaction.place;
-  if (place.gtid.empty() || place.gtid.is_mariadb() != is_mariadb_)
-    throw LeftToNative{place, "a transaction without a GTID"};
   // The statement and the rows commit apart, and there is one GTID for both.
   if (transaction.statement && !transaction.tables.empty())
-    throw LeftToNative{place, "CREATE TABLE ... SELECT"};
+    throw LeftToNative{transaction.place, "CREATE TABLE ... SELECT"};
 }
 
 void GtidRecorder::admit(const plan::ReplicaTable& table, const log::Place& place) const {

@@ -15,13 +15,15 @@ class LeftToNative : public Stop {
 // The position is a row in the same transaction, as for `apply`.
 class RowRecorder : public replica::Recorder {
  public:
-  using Recorder::admit;
-  using Recorder::Recorder;
+  // With `gtids`, the hand-back goes by GTIDs of that flavor, so every transaction needs one.
+  RowRecorder(replica::Checkpoint& checkpoint, std::optional<schema::Flavor> gtids)
+      : Recorder{checkpoint}, gtids_{gtids} {}
 
-  // A prepared transaction that only rowcast knew of could not be committed after the hand-back.
-  void admit(const log::Transaction& transaction) const override {
-    if (transaction.xa != log::XaStep::none) throw LeftToNative{transaction.place, "an XA transaction"};
-  }
+  using Recorder::admit;
+  void admit(const log::Transaction& transaction) const override;
+
+ private:
+  std::optional<schema::Flavor> gtids_;
 };
 
 // Commits each batch under one of its own GTIDs, so that the replica's log gets the rows and no GTID of the
@@ -30,8 +32,8 @@ class RowRecorder : public replica::Recorder {
 class GtidRecorder final : public RowRecorder {
  public:
   // Finishes what an earlier run left pending. `control` is unlogged, and `logged` is for new sessions.
-  GtidRecorder(replica::Checkpoint& checkpoint, const client::Endpoint& control, client::Endpoint logged,
-               const replica::Lease& lease);
+  GtidRecorder(replica::Checkpoint& checkpoint, schema::Flavor flavor, const client::Endpoint& control,
+               client::Endpoint logged, const replica::Lease& lease);
 
   void admit(const log::Transaction& transaction) const override;
   void admit(const plan::ReplicaTable& table, const log::Place& place) const override;

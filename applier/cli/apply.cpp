@@ -9,7 +9,8 @@
 namespace rowcast::cli {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: rowcast apply --replica URL (LOG... | --source URL) [OPTIONS]
+constexpr std::string_view apply_usage =
+    R"(Usage: rowcast apply --replica URL (LOG... | --source URL) [OPTIONS]
 
 Applies binary or relay logs to a replica whose tables may differ from the source's. LOG is a log, an
 index file or -. The position is kept on the replica, so the same command goes on where it ended.
@@ -19,9 +20,9 @@ Example:
 
 constexpr std::size_t most_channel_bytes = 48;
 
-Syntax syntax() {
+Syntax apply_syntax() {
   using enum Option::Takes;
-  Syntax all{usage, job_options(), true};
+  Syntax all{apply_usage, job_options(), true};
   all.groups.insert(all.groups.begin() + 1, {filter_options(), range_options()});
   all.groups.insert(
       all.groups.begin(),
@@ -61,7 +62,7 @@ int apply(const Options& options) {
 }  // namespace
 
 Command apply_command() {
-  return {"apply", "apply logs to a replica, converting what differs", syntax(), apply};
+  return {"apply", "apply logs to a replica, converting what differs", apply_syntax(), apply};
 }
 
 }  // namespace rowcast::cli

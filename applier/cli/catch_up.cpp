@@ -7,7 +7,7 @@
 namespace rowcast::cli {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: rowcast catch-up --replica URL [--source URL] [OPTIONS]
+constexpr std::string_view catch_up_usage = R"(Usage: rowcast catch-up --replica URL [--source URL] [OPTIONS]
 
 Takes over from a replica's own SQL thread, applies its relay logs, and hands back. If it is killed,
 run it again: until then the SQL thread is held.
@@ -15,9 +15,9 @@ run it again: until then the SQL thread is held.
 Example, on the replica's machine:
   rowcast catch-up --replica mysql://root@127.0.0.1 --slave-type-conversions ALL_NON_LOSSY)";
 
-Syntax syntax() {
+Syntax catch_up_syntax() {
   using enum Option::Takes;
-  Syntax all{usage, job_options()};
+  Syntax all{catch_up_usage, job_options()};
   all.groups.insert(
       all.groups.begin(),
       {"Options",
@@ -47,7 +47,7 @@ int run_catch_up(const Options& options) {
 }  // namespace
 
 Command catch_up_command() {
-  return {"catch-up", "clear a native replica's lag, or get it past a refused conversion", syntax(),
+  return {"catch-up", "clear a native replica's lag, or get it past a refused conversion", catch_up_syntax(),
           run_catch_up};
 }
 

@@ -23,7 +23,7 @@ namespace {
 using namespace rowcast::check;
 using Takes = Option::Takes;
 
-Syntax syntax() {
+Syntax check_syntax() {
   return {
       "Usage: rowcast check --source SCHEMA [--replica SCHEMA] [--migration SQL...] [OPTIONS]\n\n"
       "Tells what replication does with tables that differ, or with each step of a migration.\n"
@@ -286,7 +286,7 @@ int check(const Options& options) {
 }  // namespace
 
 Command check_command() {
-  return {"check", "tell what a schema difference or a migration does to replication", syntax(), check};
+  return {"check", "tell what a schema difference or a migration does to replication", check_syntax(), check};
 }
 
 }  // namespace rowcast::cli

@@ -15,7 +15,7 @@ using replica::ChannelStatus;
 using replica::NativeChannel;
 using replica::Status;
 
-Syntax syntax() {
+Syntax status_syntax() {
   using enum Option::Takes;
   return {R"(Usage: rowcast status --replica URL [OPTIONS]
 
@@ -110,22 +110,22 @@ std::string as_json(const Status& status) {
 }
 
 int status(const Options& options) {
-  using Clock = std::chrono::steady_clock;
+  using std::chrono::steady_clock;
   const bool is_json = options.choice("format", {"text", "json"}) == 1;
   const log::GtidSet wanted = log::GtidSet::parse(options.text("wait-for"));
   // An empty set is most likely a shell variable that was not set, and a cut-over must not take it for
   // success.
   if (options.has("wait-for") && wanted.empty()) throw Failure{"--wait-for is empty"};
   if (options.has("timeout") && wanted.empty()) throw Failure{"--timeout needs --wait-for"};
-  const Clock::time_point deadline =
-      Clock::now() + std::chrono::seconds{options.number("timeout", 0, INT32_MAX).value_or(INT32_MAX)};
+  const steady_clock::time_point deadline =
+      steady_clock::now() + std::chrono::seconds{options.number("timeout", 0, INT32_MAX).value_or(INT32_MAX)};
   const std::optional<std::string> channel =
       options.has("channel") ? std::optional{options.text("channel")} : std::nullopt;
   const auto server =
       replica::connect_writable(read_endpoint(options.required("replica"), "replica", options));
 
   Status now = replica::read_status(*server, channel);
-  for (; !now.has(wanted) && Clock::now() < deadline; now = replica::read_status(*server, channel))
+  for (; !now.has(wanted) && steady_clock::now() < deadline; now = replica::read_status(*server, channel))
     pause_for(std::chrono::milliseconds{20});
   fmt::print("{}", is_json ? as_json(now) : as_text(now));
   if (!now.has(wanted))
@@ -137,7 +137,7 @@ int status(const Options& options) {
 }  // namespace
 
 Command status_command() {
-  return {"status", "show a replica's position, lag and last stop", syntax(), status};
+  return {"status", "show a replica's position, lag and last stop", status_syntax(), status};
 }
 
 }  // namespace rowcast::cli

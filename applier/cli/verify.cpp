@@ -9,9 +9,9 @@
 namespace rowcast::cli {
 namespace {
 
-constexpr std::size_t most_workers = 64;
+constexpr std::size_t most_comparers = 64;
 
-Syntax syntax() {
+Syntax verify_syntax() {
   using enum Option::Takes;
   return {
       R"(Usage: rowcast verify --source URL --replica URL [OPTIONS]
@@ -53,7 +53,7 @@ int run_verify(const Options& options) {
                    read_endpoint(options.required("replica"), "replica", options)},
                   read_filter(options),
                   read_pairing(options)};
-  job.workers = options.number("workers", 1, most_workers).value_or(job.workers);
+  job.workers = options.number("workers", 1, most_comparers).value_or(job.workers);
   job.most_listed = options.number("list", 0, INT32_MAX).value_or(job.most_listed);
   if (const auto seconds = options.number("timeout", 0, INT32_MAX))
     job.patience = std::chrono::seconds{*seconds};
@@ -72,7 +72,8 @@ int run_verify(const Options& options) {
 }  // namespace
 
 Command verify_command() {
-  return {"verify", "compare a replica's rows with the source's, across type changes", syntax(), run_verify};
+  return {"verify", "compare a replica's rows with the source's, across type changes", verify_syntax(),
+          run_verify};
 }
 
 }  // namespace rowcast::cli

@@ -10,7 +10,7 @@
 namespace rowcast::log {
 namespace {
 
-constexpr std::size_t header_bytes = std::size_t{4} << 20U;
+constexpr std::size_t most_header_bytes = std::size_t{4} << 20U;
 
 struct Start {
   std::string file;
@@ -78,8 +78,8 @@ void start_from_dump(const std::string& path, Range& range) {
   if (!range.start_position.empty() || !range.start_gtids.empty())
     throw Failure{"--start-from-dump takes the place of --start-position and --start-gtids"};
   std::error_code error;
-  const std::string text =
-      read_text_start(std::filesystem::is_directory(path, error) ? path + "/metadata" : path, header_bytes);
+  const std::string text = read_text_start(
+      std::filesystem::is_directory(path, error) ? path + "/metadata" : path, most_header_bytes);
   if (std::string_view{text}.substr(0, 64).find('\0') != std::string_view::npos) {
     throw Failure{fmt::format("{} is compressed, or not in UTF-8", path),
                   "give its text, as in --start-from-dump <(zcat dump.sql.gz)"};

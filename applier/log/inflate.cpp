@@ -89,7 +89,9 @@ bool PayloadReader::fill(std::size_t wanted) {
 std::optional<Event> PayloadReader::next() {
   if (!fill(header_bytes) && unread_.empty()) return std::nullopt;
   const std::size_t size = Event::parse(unread_).size;
-  if (size < header_bytes || size > most_event_bytes || !fill(size)) {
+  if (size < header_bytes || size > most_event_bytes)
+    throw Damage{"an event in a compressed transaction has an impossible length"};
+  if (!fill(size)) {
     throw Damage{"an event runs past the end of its compressed transaction"};
   }
   const Event event = Event::parse(unread_.substr(0, size));

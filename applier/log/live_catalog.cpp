@@ -24,6 +24,8 @@ schema::TableName folded(const schema::TableName& name) {
   return {schema::to_lower(name.database), schema::to_lower(name.table)};
 }
 
+}  // namespace
+
 // Where the last DDL for each table ends, within the stretch of log that has been scanned.
 class DdlIndex {
  public:
@@ -61,8 +63,6 @@ class DdlIndex {
   std::map<schema::TableName, Position> tables_;
   std::vector<std::pair<std::string, Position>> unread_;
 };
-
-}  // namespace
 
 struct LiveCatalog::State {
   client::Endpoint source;

@@ -186,23 +186,28 @@ std::string LoggedStatement::session_settings(ServerVersion replica) const {
       collation_setting("connection", context.connection_collation, context.version, replica),
       collation_setting("server", context.server_collation, context.version, replica));
 
-  if (replica.is_mysql_from(50700) || (replica.is_mariadb() && replica.number >= 101000)) {
-    set += fmt::format(", explicit_defaults_for_timestamp = {}",
-                       switch_text(context.explicit_defaults_for_timestamp));
-  }
-  if (replica.is_mysql_from(80016)) {
-    // Servers that do not log it mean the older collation by "utf8mb4".
-    set += fmt::format(
-        ", default_collation_for_utf8mb4 = {}, sql_require_primary_key = {}, default_table_encryption = {}",
-        context.utf8mb4_collation != 0 ? context.utf8mb4_collation : utf8mb4_general_ci,
-        switch_text(context.require_primary_key), switch_text(context.default_table_encryption));
-  }
   if (replica.is_mariadb() && replica.number >= 100502) {
     const std::uint64_t own_options = context.version.is_mariadb() ? options : 0;
     set += fmt::format(", check_constraint_checks = {:d}, sql_if_exists = {:d}",
                        (own_options & no_check_constraints) == 0, (own_options & if_exists) != 0);
   }
   return set;
+}
+
+std::vector<LoggedStatement::RestrictedSetting> LoggedStatement::restricted_settings(
+    ServerVersion replica) const {
+  std::vector<RestrictedSetting> settings;
+  if (replica.is_mysql_from(50700) || (replica.is_mariadb() && replica.number >= 101000))
+    settings.push_back({"explicit_defaults_for_timestamp",
+                        switch_text(context.explicit_defaults_for_timestamp), "timestamp"});
+  if (!replica.is_mysql_from(80016)) return settings;
+  // Servers that do not log it mean the older collation by "utf8mb4".
+  const bool is_older = context.utf8mb4_collation == 0 || context.utf8mb4_collation == utf8mb4_general_ci;
+  settings.push_back({"default_collation_for_utf8mb4",
+                      is_older ? "'utf8mb4_general_ci'" : "'utf8mb4_0900_ai_ci'", "utf8mb4"});
+  settings.push_back({"sql_require_primary_key", switch_text(context.require_primary_key), ""});
+  settings.push_back({"default_table_encryption", switch_text(context.default_table_encryption), "create"});
+  return settings;
 }
 
 }  // namespace rowcast::log

@@ -77,6 +77,14 @@ struct LoggedStatement {
   // A SET statement that makes a session of this replica like the source's: clock, time zone, sql_mode,
   // character sets and the rest. What the log leaves out gets its default.
   [[nodiscard]] std::string session_settings(schema::ServerVersion replica) const;
+  // Further ones, which MySQL lets only some accounts set.
+  struct RestrictedSetting {
+    std::string_view name;
+    std::string_view value;
+    std::string_view
+        concerns;  // it changes what a statement makes only if that has this word; empty if never
+  };
+  [[nodiscard]] std::vector<RestrictedSetting> restricted_settings(schema::ServerVersion replica) const;
 };
 
 // Rows events, with their table maps, outside any arena: in memory while they are few, then in a temporary

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "typeconv/byte_order.hpp"
 #include "typeconv/json_diff.hpp"
 #include "typeconv/render.hpp"
 
@@ -14,10 +15,10 @@ using log::ChangeKind;
 // Spooled events are read a little at a time, so that a plan can end soon after it is full.
 constexpr std::size_t spool_step_bytes = std::size_t{256} << 10U;
 
-void append(typeconv::Buffer& out, std::string_view text) { out.append(text.begin(), text.end()); }
+using typeconv::append;
 
 void append_json(const schema::ColumnType& type, Cell cell, typeconv::Buffer& out) {
-  if (!cell.has_value()) return append(out, "null");
+  if (!cell.has_value()) return append("null", out);
   typeconv::append_json(type, cell.bytes(), out);
 }
 
@@ -204,7 +205,9 @@ void ChangeReader::count_losses() {
           fmt::format("{} became {} at {}",
                       display(change_.binding->conversion.columns()[lost.column].source_type, lost.original),
                       display(column.type, after_.cells[lost.column]), to_string(*change_.place));
-      entry = tally_.losses.try_emplace({table.definition.name, column.name, lost.loss}, 0, example).first;
+      entry = tally_.losses
+                  .try_emplace({table.definition.name, column.name, lost.loss}, Tally::Losses{0, example})
+                  .first;
     }
     ++entry->second.count;
     if (logs_losses_) log_loss(lost);
@@ -217,7 +220,7 @@ void ChangeReader::log_loss(const typeconv::LostValue& lost) {
   text_.clear();
   const auto member = [&](std::string_view name, std::string_view value) {
     fmt::format_to(fmt::appender{text_}, "{}\"{}\":", text_.size() == 0 ? '{' : ',', name);
-    value.empty() ? append(text_, "null") : typeconv::append_json_string(value, text_);
+    value.empty() ? append("null", text_) : typeconv::append_json_string(value, text_);
   };
   member("position", fmt::format("{}:{}", place.file->name, place.start));
   member("gtid", place.gtid.empty() ? "" : to_string(place.gtid));
@@ -226,7 +229,7 @@ void ChangeReader::log_loss(const typeconv::LostValue& lost) {
   member("column", table.column(lost.column).name);
   member("loss", to_string(lost.loss));
 
-  append(text_, ",\"key\":{");
+  append(",\"key\":{", text_);
   const std::size_t start = text_.size();
   for (std::size_t column = 0; column < change_.after.size(); ++column) {
     const Cell cell = change_.after[column].present() || change_.before.empty() ? change_.after[column]
@@ -239,11 +242,11 @@ void ChangeReader::log_loss(const typeconv::LostValue& lost) {
     text_.push_back(':');
     append_json(table.column(column).type, cell, text_);
   }
-  append(text_, "},\"before\":");
+  append("},\"before\":", text_);
   append_json(change_.binding->conversion.columns()[lost.column].source_type, lost.original, text_);
-  append(text_, ",\"after\":");
+  append(",\"after\":", text_);
   append_json(table.column(lost.column).type, after_.cells[lost.column], text_);
-  append(text_, "}\n");
+  append("}\n", text_);
 
   if (!loss_lines_) loss_lines_ = std::make_unique<log::Spool>();
   loss_lines_->append_raw(typeconv::view(text_));

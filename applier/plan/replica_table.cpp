@@ -138,6 +138,7 @@ ReplicaTable::ReplicaTable(Table table, std::string create_statement, const Fore
   cascade_reach = sorted_ids(reach);
   is_transactional = definition.is_transactional();
   server_counts_rows = !definition.partitioned || version.is_mariadb() || version.is_mysql_from(80000);
+  server_counts_updates = !definition.partitioned;
   stays_in_order = in_cycle || definition.system_versioned;
 }
 

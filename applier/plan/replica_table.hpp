@@ -47,7 +47,9 @@ struct ReplicaTable {
   bool server_generates = false;  // the server computes the generated columns that an image leaves out
   bool server_checks = false;     // the server tests CHECK constraints for row events
   bool server_takes_diffs = false;
-  bool server_counts_rows = true;    // in its handler counts; 5.7 does not for partitions
+  // In its handler counts. 5.7 leaves partitions out, and 8.0 counts a move between two as no update.
+  bool server_counts_rows = true;
+  bool server_counts_updates = true;
   bool server_matches_part = false;  // the server finds a keyless row by some of its columns
 
   [[nodiscard]] const schema::Column& column(std::size_t index) const { return definition.columns[index]; }

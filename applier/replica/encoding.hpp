@@ -6,8 +6,6 @@
 
 namespace rowcast::replica {
 
-void append_base64(typeconv::Bytes bytes, typeconv::Buffer& out);
-
 // X'00ff': bytes in SQL, whatever the session's character set and sql_mode.
 [[nodiscard]] std::string hex_literal(typeconv::Bytes bytes);
 

@@ -24,6 +24,13 @@ bool involves_timestamp(const Computation& computation, const plan::ReplicaTable
          (computation.kind != Computation::Kind::check && is_timestamp(computation.column));
 }
 
+std::string literal_of(const schema::Column& column, plan::Cell cell, schema::ServerVersion version) {
+  if (!cell.has_value()) return "NULL";
+  typeconv::Buffer literal;
+  typeconv::append_sql_literal(column.type, cell.bytes(), version, literal);
+  return fmt::to_string(literal);
+}
+
 }  // namespace
 
 bool Evaluator::reads_table(const Operation& operation) {
@@ -80,8 +87,8 @@ std::string Evaluator::select_inputs(const Computation& computation, std::size_t
     }
     reads |= !cell.present();
     const std::string name = quote_name(column.name);
-    sql += fmt::format(", {} AS {}", cell.present() ? sql_literal(column, cell, replica_.version()) : name,
-                       name);
+    sql +=
+        fmt::format(", {} AS {}", cell.present() ? literal_of(column, cell, replica_.version()) : name, name);
   }
   if (!reads) return sql;
   return fmt::format("({} FROM {} WHERE {} LIMIT 1)", sql, quote_name(table.definition.name),

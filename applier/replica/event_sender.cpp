@@ -92,7 +92,8 @@ bool EventSender::has_room_for(const Operation& operation) const {
 
 void EventSender::add(const Operation& operation) {
   statement_.add(operation);
-  if (expected_ && operation.table().server_counts_rows)
+  const plan::ReplicaTable& table = operation.table();
+  if (expected_ && (operation.kind == Kind::update ? table.server_counts_updates : table.server_counts_rows))
     ++expected_->at(static_cast<std::size_t>(operation.kind));
 }
 

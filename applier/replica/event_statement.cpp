@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "replica/encoding.hpp"
+#include "typeconv/byte_order.hpp"
+#include "typeconv/values/base64.hpp"
 
 namespace rowcast::replica {
 namespace {
@@ -32,22 +33,15 @@ constexpr std::uint8_t statement_end_flag = 1;
 constexpr std::uint8_t no_foreign_key_checks_flag = 2;
 constexpr std::size_t most_tables = 32;  // the server opens them all before the first row
 
-void append(Bytes bytes, Buffer& out) {
-  const std::size_t start = out.size();
-  out.resize(start + bytes.size());
-  bytes.copy(out.data() + start, bytes.size());
-}
-
-void append_number(std::uint64_t number, std::size_t bytes, Buffer& out) {
-  append({reinterpret_cast<const char*>(&number), bytes}, out);
-}
+using typeconv::append;
+using typeconv::append_little;
 
 void append_header(std::uint8_t type, std::uint32_t timestamp, std::uint32_t server_id, Buffer& out) {
-  append_number(timestamp, 4, out);
-  append_number(type, 1, out);
-  append_number(server_id, 4, out);
-  append_number(0, 8, out);
-  append_number(0, 2, out);
+  append_little(timestamp, 4, out);
+  append_little(type, 1, out);
+  append_little(server_id, 4, out);
+  append_little(0, 8, out);
+  append_little(0, 2, out);
 }
 
 void set_length(std::size_t start, Buffer& out) {
@@ -68,7 +62,7 @@ Bytes bitmap_of(plan::Image image, const plan::ReplicaTable& table) {
 void wrap(Bytes events, Buffer& sql) {
   sql.clear();
   append("BINLOG '", sql);
-  append_base64(events, sql);
+  typeconv::append_base64(events, sql);
   sql.push_back('\'');
 }
 
@@ -85,12 +79,12 @@ std::string EventStatement::format_description() const {
   }
   Buffer event;
   append_header(format_description_event, 0, server_id_, event);
-  append_number(4, 2, event);
+  append_little(4, 2, event);
   append({version.data(), version.size()}, event);
-  append_number(0, 4, event);
-  append_number(header_bytes, 1, event);
+  append_little(0, 4, event);
+  append_little(header_bytes, 1, event);
   append({post_header_bytes.data(), post_header_bytes.size()}, event);
-  append_number(0, 5, event);  // no checksum algorithm, and no checksum
+  append_little(0, 5, event);  // no checksum algorithm, and no checksum
   set_length(0, event);
   Buffer sql;
   wrap(typeconv::view(event), sql);
@@ -144,7 +138,7 @@ void EventStatement::append_diff_marks(const Operation& operation) {
     marks.resize(typeconv::bitmap_bytes(++count));
     if (typeconv::test_bit(operation.diff_columns, column)) typeconv::set_bit(marks.data(), count - 1);
   }
-  append_number(1, 1, events_);
+  append_little(1, 1, events_);
   append(marks, events_);
 }
 
@@ -161,8 +155,8 @@ void EventStatement::append_table_map(std::uint64_t number, std::uint32_t timest
                                       Buffer& out) const {
   const std::size_t start = out.size();
   append_header(table_map_event, timestamp, server_id_, out);
-  append_number(number, 6, out);
-  append_number(1, 2, out);  // BIT lengths are exact
+  append_little(number, 6, out);
+  append_little(1, 2, out);  // BIT lengths are exact
   append(body, out);
   set_length(start, out);
 }
@@ -170,9 +164,9 @@ void EventStatement::append_table_map(std::uint64_t number, std::uint32_t timest
 void EventStatement::append_rows_header(std::uint8_t type, std::uint32_t timestamp, std::uint64_t table,
                                         std::uint8_t flags, Buffer& out) const {
   append_header(type, timestamp, server_id_, out);
-  append_number(table, 6, out);
-  append_number(flags, 2, out);
-  append_number(2, 2, out);
+  append_little(table, 6, out);
+  append_little(flags, 2, out);
+  append_little(2, 2, out);
 }
 
 std::string EventStatement::probe(const schema::TableName& name) const {

@@ -37,10 +37,10 @@ bool same_value(const schema::ColumnType& type, Cell a, Cell b) {
 
 }  // namespace
 
-std::string sql_literal(const schema::Column& column, Cell cell, schema::ServerVersion version) {
+std::string sql_comparand(const schema::Column& column, Cell cell, schema::ServerVersion version) {
   if (!cell.has_value()) return "NULL";
   typeconv::Buffer literal;
-  typeconv::append_sql_literal(column.type, cell.bytes(), version, literal);
+  typeconv::append_sql_comparand(column.type, cell.bytes(), version, literal);
   return fmt::to_string(literal);
 }
 
@@ -49,7 +49,7 @@ std::string row_condition(const ReplicaTable& table, plan::Cells row, schema::Se
   if (table.has_key() && plan::has_all(row, table.row_key.columns)) {
     for (const std::size_t index : table.row_key.columns) {
       terms.push_back(quote_name(table.column(index).name) + " = " +
-                      sql_literal(table.column(index), row[index], version));
+                      sql_comparand(table.column(index), row[index], version));
     }
     return fmt::format("{}", fmt::join(terms, " AND "));
   }
@@ -59,7 +59,7 @@ std::string row_condition(const ReplicaTable& table, plan::Cells row, schema::Se
         column.role == schema::ColumnRole::index_helper)
       continue;
     const std::string name = quote_name(column.name);
-    const std::string literal = sql_literal(column, row[index], version);
+    const std::string literal = sql_comparand(column, row[index], version);
     if (column.type.kind != TypeKind::geometry) terms.push_back(fmt::format("{} <=> {}", name, literal));
     if (column.type.is_string() || column.type.kind == TypeKind::geometry ||
         column.type.kind == TypeKind::json) {

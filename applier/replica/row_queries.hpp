@@ -31,8 +31,8 @@ class RowQueries {
 // Whether the server can take an operation's JSON diffs as they are.
 [[nodiscard]] bool takes_diffs(const plan::Operation& operation, bool as_sql);
 
-[[nodiscard]] std::string sql_literal(const schema::Column& column, plan::Cell cell,
-                                      schema::ServerVersion version);
+[[nodiscard]] std::string sql_comparand(const schema::Column& column, plan::Cell cell,
+                                        schema::ServerVersion version);
 // An SQL condition for the row: by its key if the cells hold it, else by the exact value of each that they do
 // hold.
 [[nodiscard]] std::string row_condition(const plan::ReplicaTable& table, plan::Cells row,

@@ -8,6 +8,7 @@
 #include "replica/errors.hpp"
 #include "replica/row_queries.hpp"
 #include "replica/sender.hpp"
+#include "typeconv/byte_order.hpp"
 #include "typeconv/json_diff.hpp"
 #include "typeconv/render.hpp"
 
@@ -25,7 +26,7 @@ using Kind = Operation::Kind;
 // Each row of an update walks the whole CASE.
 constexpr std::size_t most_keys = 96;
 
-void append(Bytes text, Buffer& out) { out.append(text.begin(), text.end()); }
+using typeconv::append;
 
 Bytes columns_of(const Operation& operation) {
   if (!operation.after.exists()) return {};
@@ -99,7 +100,7 @@ void SqlScript::set_checks(const Operation& operation) {
 std::string SqlScript::key_of_row(const ReplicaTable& table) const {
   if (!has_simple_key(table)) return row_condition(table, before_, replica_.version());
   const std::size_t column = table.row_key.columns.front();
-  return sql_literal(table.column(column), before_[column], replica_.version());
+  return sql_comparand(table.column(column), before_[column], replica_.version());
 }
 
 void SqlScript::open(const Operation& operation, Kind kind) {
@@ -189,7 +190,7 @@ void SqlScript::add_versioned(const Operation& operation) {
     throw Rejection{operation, "SQL cannot write this system-versioned table's history",
                     "use --writer events"};
   const auto literal = [&](std::size_t column) {
-    return sql_literal(table.column(column), row[column], replica_.version());
+    return sql_comparand(table.column(column), row[column], replica_.version());
   };
   const std::string name = quote_name(table.definition.name);
   const bool is_history = row[end].bytes() < Bytes{"\x7f\xff\xff\xff"};

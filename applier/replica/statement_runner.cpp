@@ -107,6 +107,23 @@ void StatementRunner::use(const std::string& database) {
   }
 }
 
+void StatementRunner::set_session(const log::LoggedStatement& logged, const log::Place& place) {
+  session_->execute(logged.session_settings(control_.version()));
+  for (const auto& [name, value, concerns] : logged.restricted_settings(control_.version())) {
+    try {
+      session_->execute(fmt::format("SET {} = {}", name, value));
+    } catch (const client::ServerError& error) {
+      if (error.code() != code::privilege_needed) throw;
+      if (value == "DEFAULT" || concerns.empty() || !mentions(logged.sql, concerns) ||
+          control_.value(fmt::format("SELECT @@{} = {}", name, value)) == "1")
+        continue;
+      throw Failure{fmt::format("at {}: the statement ran under {} = {}, which this account may not set",
+                                to_string(place), name, value),
+                    "grant it SESSION_VARIABLES_ADMIN (SUPER on 5.7), or give the replica that setting"};
+    }
+  }
+}
+
 std::string StatementRunner::exact_digest(const schema::Statement& statement) {
   std::string definitions;
   for (const schema::TableName& table : statement.tables())
@@ -146,7 +163,7 @@ void StatementRunner::run(const log::LoggedStatement& logged, const schema::Stat
   const std::string text = excerpt(logged, statement.kind());
   intent_.reset();
   use(logged.context.database);
-  session_->execute(logged.session_settings(control_.version()));
+  set_session(logged, place);
   checkpoint_.set_intent(control_, Intent{Intent::Kind::statement, to_string(place),
                                           fmt::format("{} {}", exact_digest(statement),
                                                       expected ? outline(statement, *expected) : "")});
@@ -156,7 +173,7 @@ void StatementRunner::run(const log::LoggedStatement& logged, const schema::Stat
   } catch (const client::ServerError& error) {
     if (error.is_disconnect()) throw;
     if (may_have_run && statement.tables().empty() && says_already_done(error.code())) return;
-    checkpoint_.set_intent(control_, std::nullopt);
+    if (!may_have_run || !is_about_server(error)) checkpoint_.set_intent(control_, std::nullopt);
     // The server's own message can quote the statement.
     const std::string cause =
         statement.kind() == StatementKind::account ? fmt::format("error {}", error.code()) : error.what();

@@ -26,6 +26,7 @@ class StatementRunner {
  private:
   void open_session();
   void use(const std::string& database);
+  void set_session(const log::LoggedStatement& logged, const log::Place& place);
   [[nodiscard]] std::string exact_digest(const schema::Statement& statement);
   [[nodiscard]] std::string present_outline(const schema::Statement& statement);
 

@@ -13,9 +13,20 @@ std::optional<double> ChannelStatus::lag_seconds() const {
 }
 
 bool Status::has(const log::GtidSet& gtids) const {
-  log::GtidSet missing = own_gtids.lacking(gtids);
-  for (const ChannelStatus& channel : channels) {
-    if (channel.progress) missing = channel.progress->gtids().lacking(missing);
+  std::vector<log::GtidSet> positions{replicated_gtids};
+  for (const ChannelStatus& channel : channels)
+    positions.push_back(channel.progress.value_or(log::Progress{}).gtids());
+  // Two MariaDB sources can number the same domain, and then only the server's id tells them apart.
+  const auto is_anothers = [&](const log::GtidSet& position) {
+    return std::ranges::any_of(gtids.domains(), [&](const auto& wanted) {
+      const auto has_domain = [&](const log::GtidSet& set) { return set.domains().contains(wanted.first); };
+      return has_domain(position) && std::ranges::count_if(positions, has_domain) > 1 &&
+             position.domains().at(wanted.first).server_id != wanted.second.server_id;
+    });
+  };
+  log::GtidSet missing = gtids;
+  for (const log::GtidSet& position : positions) {
+    if (!is_anothers(position)) missing = position.lacking(missing);
   }
   return missing.empty();
 }
@@ -56,8 +67,12 @@ Status read_status(client::Connection& replica, const std::optional<std::string>
     }
   }
   status.native_channels = read_native_channels_if_allowed(replica).value_or(std::vector<NativeChannel>{});
-  status.own_gtids = log::GtidSet::parse(replica.value(
-      replica.version().is_mariadb() ? "SELECT @@gtid_current_pos" : "SELECT @@global.gtid_executed"));
+  const bool mariadb = replica.version().is_mariadb();
+  status.own_gtids = log::GtidSet::parse(
+      replica.value(mariadb ? "SELECT @@gtid_current_pos" : "SELECT @@global.gtid_executed"));
+  if (!channel)
+    status.replicated_gtids =
+        mariadb ? log::GtidSet::parse(replica.value("SELECT @@gtid_slave_pos")) : status.own_gtids;
   return status;
 }
 

@@ -17,7 +17,10 @@ struct ChannelStatus : ChannelRow {
 struct Status {
   std::vector<ChannelStatus> channels;
   std::vector<NativeChannel> native_channels;  // none if the account may not see them
-  log::GtidSet own_gtids;                      // gtid_executed, or MariaDB's gtid_current_pos
+  // Without MariaDB's own commits, whose numbers say nothing of the source's. Empty if one channel was asked
+  // for.
+  log::GtidSet replicated_gtids;
+  log::GtidSet own_gtids;  // gtid_executed, or MariaDB's gtid_current_pos
 
   [[nodiscard]] bool has(const log::GtidSet& gtids) const;
   // Whether a channel is at or past this place in the log of that server.

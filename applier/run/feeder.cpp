@@ -39,7 +39,8 @@ Feeder::Feeder(const Job& job, const replica::Stored& stored, ReplicaCatalog& re
       summary_{summary},
       throttle_{job.pace, summary.gauges},
       batch_{sink.empty_batch()},
-      submitted_progress_{stored.progress.value_or(log::Progress{}).serialize()} {
+      submitted_progress_{stored.progress.value_or(log::Progress{}).serialize()},
+      awaits_intent_{stored.intent.has_value()} {
   for (const plan::StateWrite& entry : stored.state) {
     if (entry.kind == plan::prepared_kind) prepared_[entry.name] = entry.spool;
   }
@@ -78,7 +79,9 @@ void Feeder::take() {
       !writing_.recorder->may_share_commit(batch_->transactions.back().place, transaction_.place)) {
     start_new_batch();
   }
+  awaits_intent_ = false;
   if (job_.is_done && job_.is_done(transaction_.place)) {
+    if (transaction_.statement) follow_only(*transaction_.statement, {.has_run = true});
     drop_rows();
   } else if (job_.skips(transaction_.place)) {
     skip();
@@ -95,7 +98,7 @@ void Feeder::take() {
 void Feeder::skip() {
   const std::string place = summary_.skipped_transactions.emplace_back(to_string(transaction_.place));
   writes_.push_back({std::string{plan::skipped_kind}, place, utc_text(std::time(nullptr))});
-  if (transaction_.statement) follow_skipped(*transaction_.statement);
+  if (transaction_.statement) follow_only(*transaction_.statement, {.is_skipped = true});
   if (transaction_.xa == log::XaStep::prepare) transaction_.spool = std::make_shared<log::Spool>();
   if (transaction_.xa != log::XaStep::prepare && prepared_.contains(transaction_.xid))
     transaction_.xa = log::XaStep::rollback;
@@ -198,17 +201,18 @@ void Feeder::follow(const Statement& statement, SourceCatalog::OnReplica on_repl
   if (on_replica.is_skipped) binder_.forget_all();
 }
 
-void Feeder::follow_skipped(const log::LoggedStatement& logged) {
+void Feeder::follow_only(const log::LoggedStatement& logged, const SourceCatalog::OnReplica& on_replica) {
   start_new_batch();
   sink_.drain();
   try {
     const Statement statement{logged, job_.filter};
     prepare_for(statement);
-    follow(statement, {.is_skipped = true});
+    follow(statement, on_replica);
   } catch (const schema::SqlError&) {
     // Not being understood is one reason to skip it. A table map that no longer fits will stop the run.
-    binder_.forget_all();
   }
+  binder_.forget_all();
+  if (on_replica.has_run) replica_.forget();
 }
 
 void Feeder::append() {
@@ -274,7 +278,7 @@ void Feeder::hand_over(std::unique_ptr<plan::Batch> batch) {
 // The reader can have moved on without a transaction, as into the next file.
 void Feeder::finish() {
   std::string text = reader_.progress().serialize();
-  if (!batch_->transactions.empty() || text != submitted_progress_) {
+  if (!batch_->transactions.empty() || (text != submitted_progress_ && !awaits_intent_)) {
     batch_->last_progress = reader_.progress();
     submit();
     submitted_progress_ = std::move(text);

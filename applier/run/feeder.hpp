@@ -40,7 +40,7 @@ class Feeder {
   void prepare_for(const Statement& statement);
   void run_statement(const Statement& statement);
   void follow(const Statement& statement, SourceCatalog::OnReplica on_replica);
-  void follow_skipped(const log::LoggedStatement& logged);
+  void follow_only(const log::LoggedStatement& logged, const SourceCatalog::OnReplica& on_replica);
   void drop_rows();
   void take_xa_step();
   void append();
@@ -65,6 +65,7 @@ class Feeder {
   std::vector<plan::StateWrite> writes_;  // the transaction's
   std::unique_ptr<plan::Batch> batch_;
   std::string submitted_progress_;
+  bool awaits_intent_;  // any commit clears an earlier run's intent, so none may come before its statement
   std::map<std::string, std::shared_ptr<const log::Spool>> prepared_;
 };
 

@@ -136,8 +136,7 @@ std::optional<std::string> TablePair::comparable(std::size_t index, Side side) c
                       : fmt::format("CRC32({})", name);
   }
   const bool are_bytes = typeconv::is_binary_string(from) && typeconv::is_binary_string(to);
-  const bool are_floats =
-      (from.kind == TypeKind::float32 || from.kind == TypeKind::float64) && to.kind == TypeKind::float64;
+  const bool are_floats = from.is_float() && to.kind == TypeKind::float64;
   if (from.kind == to.kind && from.scale < to.scale && to.kind == TypeKind::datetime)
     return fmt::format("CAST({} AS DATETIME({}))", name, to.scale);
   if (!is_identical && !are_bytes && !are_floats) return std::nullopt;
@@ -198,7 +197,7 @@ std::optional<std::string> TablePair::find(Side side, const Row& row) const {
       cell = Cell::of(typeconv::view(value));
     }
     terms.push_back(fmt::format("{} <=> {}", quote_name(column(index, side).name),
-                                rowcast::replica::sql_literal(column(index, side), cell, versions_[side])));
+                                rowcast::replica::sql_comparand(column(index, side), cell, versions_[side])));
   }
   return fmt::format("{}", fmt::join(terms, " AND "));
 }

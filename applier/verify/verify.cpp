@@ -48,7 +48,7 @@ class Chunks {
   void bound(Chunk& chunk, std::string_view relation, schema::ServerVersion version) const {
     if (!last_) return;
     const std::string literal =
-        rowcast::replica::sql_literal(chunk.table->column(0, source), typeconv::Cell::of(*last_), version);
+        rowcast::replica::sql_comparand(chunk.table->column(0, source), typeconv::Cell::of(*last_), version);
     for (const Side side : both_sides)
       chunk.conditions[side] += fmt::format(
           " AND {}{}{}", schema::quote_name(chunk.table->column(0, side).name), relation, literal);

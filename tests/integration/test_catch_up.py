@@ -76,7 +76,7 @@ def chain(server, rowcast):
 
 @contextmanager
 def counting_proxy(port, on_step):
-    """A port that leads to `port`, and calls on_step() just after it has passed on each step."""
+    """A port that leads to `port`, and calls on_step(bytes) just after it has passed on each step."""
     loop = asyncio.new_event_loop()
 
     async def pump(reader, writer, watches):
@@ -84,7 +84,7 @@ def counting_proxy(port, on_step):
             while data := await reader.read(1 << 20):
                 writer.write(data)
                 if watches and STEP.search(data):
-                    on_step()
+                    on_step(data)
         writer.close()
 
     async def serve(reader, writer):
@@ -110,7 +110,7 @@ def test_killed_at_each_step(chain, rowcast, kind, mode, thorough):
         c.replica.sql("SET GLOBAL super_read_only = ON")
     victim, steps_left = None, 0
 
-    def on_step():
+    def on_step(_):
         nonlocal steps_left
         steps_left -= 1
         if steps_left == 0:
@@ -129,13 +129,61 @@ def test_killed_at_each_step(chain, rowcast, kind, mode, thorough):
             assert victim.returncode in (0, -9), message
             wait_until(lambda: c.replica.sql("SELECT IS_FREE_LOCK('rowcast 0:catch-up')") == [(1,)])
             with suppress(pymysql.MySQLError):  # it may be running
-                c.channel.sql("START REPLICA")
+                c.channel.sql("START REPLICA" if thorough or step % 3 else "DO 0")
             c.catch_up(mode, "--lift-read-only")
             c.require_level()
             assert c.replica.flavor == "mariadb" or c.replica.sql("SELECT @@super_read_only") == [(1,)]
             if victim.returncode == 0:
                 break
     assert step > 10
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_source_definitions_follow_ddl_that_a_killed_run_committed(chain, rowcast, tmp_path, is_first):
+    c = chain("8.4")
+    table = "CREATE TABLE labels (id INT PRIMARY KEY, e ENUM('a', 'b'))"
+    (tmp_path / "schema.sql").write_text(";".join([*TABLES, table]))
+    for each in c.source, c.replica:
+        run(each, [table])
+    c.write(0 if is_first else 1, "ALTER TABLE labels MODIFY e ENUM('b', 'a')", "INSERT INTO labels VALUES (1, 'a')")
+    options = ["--source-schema", tmp_path / "schema.sql", "--slave-type-conversions", "ALL_NON_LOSSY"]
+    with counting_proxy(c.replica.port, lambda sent: b"ALTER " in sent and victim.kill()) as port:
+        victim = rowcast.start("catch-up", "--replica", f"mysql://root@127.0.0.1:{port}", *options)
+        assert victim.wait() == -9
+    wait_until(lambda: c.replica.sql("SHOW COLUMNS FROM app.labels")[1][1] == "enum('b','a')")
+    c.catch_up(*options)
+    c.require_level()
+
+
+def test_leaves_anonymous_transactions_to_a_replica_that_numbers_them(server, rowcast):
+    source, replica = server("8.4", *NO_GTIDS), server("8.4", own=True)
+    for each in source, replica:
+        run(each, TABLES)
+    source.sql("INSERT INTO app.ledger VALUES (1)")
+    channel = Channel(replica, source, False, ", ASSIGN_GTIDS_TO_ANONYMOUS_TRANSACTIONS = LOCAL")
+    channel.fetch()
+    assert "without a GTID" in rowcast("catch-up", "--replica", replica.url, "--unlogged", code=1).stderr
+    channel.drain()
+    assert difference(source, replica) == ""
+
+
+def test_refuses_to_log_through_a_filter(chain):
+    c = chain("mariadb", "--binlog-ignore-db=app")
+    c.write(1)
+    assert "--unlogged" in c.catch_up(code=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["8.4", "5.7"])
+def test_a_stopped_io_thread_fetches_nothing(chain, kind):
+    c = chain(kind)
+    c.write(3)
+    c.channel.sql("STOP REPLICA")
+    c.source.sql("DELETE FROM app.ledger")
+    c.catch_up()
+    assert c.replica.sql("SELECT COUNT(*) FROM app.ledger") == [(3,)]
+    assert c.channel.status()["Replica_IO_Running"] == "No"
+    c.channel.sql("START REPLICA IO_THREAD")
+    c.require_level()
 
 
 @pytest.mark.parametrize("kind", ["8.4", "5.7", "mariadb", "8.4 without GTIDs"])
@@ -155,12 +203,13 @@ def test_gets_past_a_refused_conversion(chain, kind):
 @pytest.mark.parametrize("kind", ["8.4", "8.4 by position", "8.4 without GTIDs"])
 def test_gaps_of_a_parallel_applier(chain, kind):
     c = chain(kind, "--replica-preserve-commit-order=OFF")
-    c.write(0, "UPDATE t SET v = 7", *(f"INSERT INTO t VALUES ({n}, 0)" for n in range(2, 40)))
+    # Nothing can overtake a log's first transaction.
+    c.write(0, "INSERT INTO t VALUES (0, 0)", "UPDATE t SET v = 7 WHERE id = 1", *(f"INSERT INTO t VALUES ({n}, 0)" for n in range(2, 40)))
     with c.replica.connect() as keeper:
         keeper.begin()
         keeper.query("SELECT * FROM app.t WHERE id = 1 FOR UPDATE")
         c.channel.sql("START REPLICA")
-        wait_until(lambda: c.replica.sql("SELECT COUNT(*) FROM app.t")[0][0] > 1)
+        wait_until(lambda: c.replica.sql("SELECT COUNT(*) FROM app.t")[0][0] > 2)
         c.replica.sql("FLUSH ENGINE LOGS")
         c.replica.kill()
     c.replica.start()

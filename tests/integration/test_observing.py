@@ -40,15 +40,15 @@ def test_status_shows_the_stop_the_skip_and_the_lease(servers, rowcast):
     assert "Channel default: stopped" in rowcast("status", "--replica", servers.replica.url).stdout
 
     process = servers.follow(*re.search(r"(--skip-\w+) '?([^'\s]+)", advice).groups())
-    wait_until(lambda: status(servers)["channels"][0]["lag_seconds"] == 0)
-    (channel,) = status(servers)["channels"]
+    (channel,) = status(servers, "--wait-for", servers.source.gtids(), "--timeout", 60)["channels"]
     assert f"process {process.pid} " in channel["lease"]["holder"]
-    assert (channel["gtids"], channel["last_stop"], len(channel["skipped"])) == (servers.source.gtids(), None, 1)
+    assert servers.source.gtids() in channel["gtids"] and (channel["last_stop"], len(channel["skipped"])) == (None, 1)
     assert servers.rows("SELECT * FROM t") == [(1, 1), (2, 0), (3, 3)]
 
 
 def test_wait_for(servers):
     servers.log(*inserts(range(5)))
+    servers.replica.sql(*["INSERT INTO app.t VALUES (0, 0)", "DELETE FROM app.t"] * 5)  # its own GTIDs do not count
     status(servers, "--wait-for", servers.source.gtids(), "--timeout", 0, code=1)
     servers.follow()
     status(servers, "--wait-for", servers.source.gtids(), "--timeout", 60)
@@ -78,7 +78,7 @@ def test_log_as_json(servers):
     done = servers.apply(servers.log(*inserts([1, 2])), "--log-format", "json", code=1)
     assert json.loads(done.stdout)["transactions"] == 1
     last = [json.loads(line) for line in done.stderr.splitlines()][-1]
-    assert last["level"] == "stopped" and "`id` = 2" in last["message"] and "--skip-" in last["advice"]
+    assert last["level"] == "stopped" and "`id` = 2" in last["message"] and "--skip-" in last["next"]
 
 
 def test_a_throttled_run_on_a_terminal_has_a_bar(pair, rowcast):

@@ -62,3 +62,27 @@ def test_stores_the_same_bytes(pair, flavor):
     for each in log, servers.log("UPDATE t SET v = 1, seen = seen"):
         servers.apply(each, "--writer", "sql")
     assert servers.is_equal()
+
+
+def test_ddl_under_a_setting_that_the_account_may_not_set(pair):
+    servers = pair("8.4")
+    url = hosted(servers)
+    servers.replica.sql("GRANT CREATE ON app.* TO tenant@'127.0.0.1'")
+    log = servers.log("SET default_collation_for_utf8mb4 = utf8mb4_general_ci", TABLE,
+                      "CREATE TABLE u (s TEXT CHARACTER SET utf8mb4)")
+    assert "SESSION_VARIABLES_ADMIN" in servers.apply(log, url=url, code=2).stderr
+    assert servers.rows("SHOW TABLES") == [("t",)]
+
+
+@flavors
+@pytest.mark.parametrize("key", ["PRIMARY KEY (k)", "PRIMARY KEY (k, n)", "KEY (k)"])
+def test_finds_rows_by_any_kind_of_text(pair, flavor, key):
+    servers = pair(flavor)
+    types = [*(f"VARCHAR(9) CHARACTER SET {name}" for name in ("utf8", "ucs2", "macroman", "utf32")),
+             "CHAR(9) CHARACTER SET utf16", "ENUM('', 'é', 'b') CHARACTER SET ucs2", "SET('é', 'b') CHARACTER SET utf8"]
+    servers.setup("SET sql_mode = ''", *(statement for n, kind in enumerate(types) for statement in (
+        f"CREATE TABLE t{n} (k {kind} NOT NULL, n INT NOT NULL DEFAULT 0, v INT, {key})",
+        f"INSERT IGNORE INTO t{n} (k) VALUES (''), ('é'), ('b'), ('none')")))
+    for change in "UPDATE t{} SET v = LENGTH(k) + 1", "DELETE FROM t{} WHERE k <> 'b'":
+        servers.apply(servers.log(*(change.format(n) for n in range(len(types)))), "--writer", "sql")
+        assert servers.is_equal()

@@ -84,8 +84,9 @@ def test_starts_at_mydumpers_metadata(pair, tmp_path, metadata):
     assert servers.is_equal()
 
 
-def test_several_sources_feed_one_replica(server, rowcast):
-    sources, replica = [server("8.4"), server("mariadb")], server("8.4")
+@pytest.mark.parametrize("flavor", ["8.4", "mariadb"])
+def test_several_sources_feed_one_replica(server, rowcast, flavor):
+    sources, replica = [server(flavor), server("mariadb")], server(flavor)
     run(replica, [TABLE])
     for number, source in enumerate(sources):
         run(source, [TABLE])
@@ -95,6 +96,7 @@ def test_several_sources_feed_one_replica(server, rowcast):
     for number, source in enumerate(sources):
         rowcast("status", "--replica", replica.url, "--channel", number, "--wait-for", source.gtids(), "--timeout", 60)
     assert replica.sql("SELECT n FROM app.t ORDER BY n") == [(n,) for n in range(200)]
+    rowcast("status", "--replica", replica.url, "--wait-for", "0-999-1", "--timeout", 0, code=int(flavor == "mariadb"))
 
 
 @pytest.mark.parametrize("flavor", ["8.4", "mariadb"])

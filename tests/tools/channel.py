@@ -10,7 +10,7 @@ from servers import Server
 
 
 def wait_until(condition: Callable[[], object], pause: float = 0.005) -> None:
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError

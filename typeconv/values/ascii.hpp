@@ -61,6 +61,5 @@ inline char* write_digits(std::uint32_t number, int count, char* text) {
 
 // These two have RFC 4648's alphabets; the hexadecimal one is in lower case.
 void append_hex(Bytes bytes, Buffer& out);
-void append_base64(Bytes bytes, Buffer& out);
 
 }  // namespace rowcast::typeconv

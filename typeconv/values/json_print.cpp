@@ -2,6 +2,7 @@
 
 #include "typeconv/log_type.hpp"
 #include "typeconv/values/ascii.hpp"
+#include "typeconv/values/base64.hpp"
 #include "typeconv/values/json_binary.hpp"
 #include "typeconv/values/json_text.hpp"
 #include "typeconv/values/number.hpp"

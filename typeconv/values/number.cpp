@@ -16,10 +16,6 @@ using schema::TypeKind;
 
 constexpr Integer least_signed = std::numeric_limits<std::int64_t>::min();
 
-bool is_real(const ColumnType& type) {
-  return type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
-}
-
 // Whether a real type is FLOAT(M,D) or DOUBLE(M,D).
 bool has_fixed_scale(const ColumnType& type) { return type.length != 0; }
 
@@ -169,7 +165,7 @@ Loss store_number(const ColumnType& type, Integer number, Buffer& out) {
 
 Loss store_number(const ColumnType& type, Decimal number, ServerVersion version, Buffer& out) {
   if (type.kind == TypeKind::decimal) return store_packed(type, number, out);
-  if (is_real(type)) {
+  if (type.is_float()) {
     const FittedReal fitted = fit_real(type, number.to_real());
     write_real(type, fitted.number, out);
     if (fitted.clamped) return Loss::clamped;
@@ -185,7 +181,7 @@ Loss store_number(const ColumnType& type, Decimal number, ServerVersion version,
 }
 
 Loss store_number(const ColumnType& type, Real real, ServerVersion version, Buffer& out) {
-  if (is_real(type)) {
+  if (type.is_float()) {
     const FittedReal fitted = fit_real(type, real.number);
     write_real(type, fitted.number, out);
     if (fitted.number == real.number) return Loss::none;
@@ -211,7 +207,7 @@ Loss store_numeral(const ColumnType& type, Bytes text, ServerVersion version, Bu
   Bytes rest = trimmed;
   const Decimal number = Decimal::parse(rest);
   Loss loss = Loss::none;
-  if (is_real(type) && number.is_zero() && trimmed.starts_with("-0")) {
+  if (type.is_float() && number.is_zero() && trimmed.starts_with("-0")) {
     loss = store_number(type, Real{-0.0, &type}, version, out);
   } else {
     loss = store_parsed(type, trimmed, number, version, out);
@@ -228,7 +224,7 @@ Loss append_numeral(const ColumnType& type, Bytes value, ServerVersion version, 
   if (type.kind == TypeKind::decimal) {
     Decimal::unpack(value, static_cast<int>(type.length), type.scale).append_text(type.scale, out);
     if (width > 0) width = type.length + (type.scale > 0 ? 1 : 0);
-  } else if (!is_real(type)) {
+  } else if (!type.is_float()) {
     append_integer(read_integer(type, value), out);
   } else if (has_fixed_scale(type)) {
     fmt::format_to(fmt::appender{out}, "{:.{}f}", read_real(value), type.scale);

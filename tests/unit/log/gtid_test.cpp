@@ -10,19 +10,20 @@
 namespace rowcast::log {
 namespace {
 
-const std::string uuid = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
+const std::string server_uuid = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
 
 TEST(GtidSet, ReadsWhatServersPrint) {
   const std::string typed =
-      " 3E11FA47-71CA-11E1-9E33-C80AA9429562:8:1-5:Tag:3,\n" + uuid + ":6,\\n0-1-7, 2-3-4,";
-  EXPECT_EQ(to_string(GtidSet::parse(typed)), uuid + ":1-6:8:tag:3,0-1-7,2-3-4");
+      " 3E11FA47-71CA-11E1-9E33-C80AA9429562:8:1-5:Tag:3,\n" + server_uuid + ":6,\\n0-1-7, 2-3-4,";
+  EXPECT_EQ(to_string(GtidSet::parse(typed)), server_uuid + ":1-6:8:tag:3,0-1-7,2-3-4");
   EXPECT_TRUE(GtidSet::parse("").empty());
 }
 
 TEST(GtidSet, RefusesWhatIsNoSet) {
   for (const std::string& text :
-       {uuid, uuid + ":", uuid + ":0", uuid + ":5-1", uuid + ":tag", uuid + ":1-2-3",
-        uuid + ":9223372036854775808", uuid + "0:1", std::string{"0-1"}}) {
+       {server_uuid, server_uuid + ":", server_uuid + ":0", server_uuid + ":5-1", server_uuid + ":tag",
+        server_uuid + ":1-2-3", server_uuid + ":9223372036854775808", server_uuid + "0:1",
+        std::string{"0-1"}}) {
     EXPECT_THROW(static_cast<void>(GtidSet::parse(text)), Failure) << text;
   }
 }
