@@ -26,7 +26,7 @@ if(ROWCAST_SANITIZE)
   add_link_options(-fsanitize=${ROWCAST_SANITIZE})
 endif()
 if(ROWCAST_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_options(-fsanitize=fuzzer-no-link -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignore.txt)
 endif()
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options url)

@@ -35,6 +35,13 @@ bool same_value(const schema::ColumnType& type, Cell a, Cell b) {
   return unsigned_zero(typeconv::view(first)) == unsigned_zero(typeconv::view(second));
 }
 
+// An ENUM is read as the number that it stores, since its error value and the label '' have the same text.
+schema::ColumnType selected_type(const schema::Column& column) {
+  if (column.type.kind != TypeKind::enumeration) return column.type;
+  return schema::parse_column_type(column.type.labels.size() > UINT8_MAX ? "smallint unsigned"
+                                                                         : "tinyint unsigned");
+}
+
 }  // namespace
 
 std::string sql_comparand(const schema::Column& column, Cell cell, schema::ServerVersion version) {
@@ -86,7 +93,7 @@ CellRow RowQueries::fetch(const Operation& operation, const plan::Columns& colum
   for (const std::size_t index : columns) {
     const schema::Column& column = table.column(index);
     expressions.push_back(
-        typeconv::select_expression(column.type, quote_name(column.name), replica_.version()));
+        typeconv::select_expression(selected_type(column), quote_name(column.name), replica_.version()));
   }
   const schema::ResultRows rows = replica_.query(fmt::format(
       "SELECT {} FROM {}{} WHERE {} LIMIT 1", fmt::join(expressions, ", "), quote_name(table.definition.name),
@@ -98,7 +105,9 @@ CellRow RowQueries::fetch(const Operation& operation, const plan::Columns& colum
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const std::optional<std::string>& text = rows[0][index];
     value.clear();
-    if (text) typeconv::encode_selected(table.column(columns[index]).type, *text, replica_.version(), value);
+    if (text)
+      typeconv::encode_selected(selected_type(table.column(columns[index])), *text, replica_.version(),
+                                value);
     cells[columns[index]] = text ? Cell::of(arena.copy(typeconv::view(value))) : Cell::null();
   }
   return cells;

@@ -117,9 +117,10 @@ void StatementRunner::set_session(const log::LoggedStatement& logged, const log:
       if (value == "DEFAULT" || concerns.empty() || !mentions(logged.sql, concerns) ||
           control_.value(fmt::format("SELECT @@{} = {}", name, value)) == "1")
         continue;
-      throw Failure{fmt::format("at {}: the statement ran under {} = {}, which this account may not set",
-                                to_string(place), name, value),
-                    "grant it SESSION_VARIABLES_ADMIN (SUPER on 5.7), or give the replica that setting"};
+      throw Failure{
+          fmt::format("at {}: the statement ran under {} = {}, which this account may not set",
+                      to_string(place), name, value),
+          fmt::format("give the replica that setting, or the account what it lacks: {}", error.what())};
     }
   }
 }

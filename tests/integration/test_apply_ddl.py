@@ -41,7 +41,8 @@ def test_schema_that_does_not_fit_the_log(servers, tmp_path):
 
 def test_stop_then_skip_by_position(servers):
     servers.setup("CREATE TABLE t (id INT PRIMARY KEY, a INT)")
-    log = servers.log("INSERT INTO t VALUES (1, 1)", "ALTER TABLE t ADD b INT AFTER id", "INSERT INTO t VALUES (2, 3, 4)")
+    log = servers.log("INSERT INTO t VALUES (1, 1)", "ALTER TABLE t ADD b INT AFTER id",
+                      "INSERT INTO t VALUES (2, 3, 4)")
     message = servers.apply(log, "--ddl", "stop", code=1).stderr
     assert "ALTER TABLE t ADD b" in message and servers.rows("SELECT * FROM t") == [(1, 1)]
     run(servers.replica, ["ALTER TABLE t ADD b INT AFTER id"])

@@ -43,7 +43,8 @@ def test_every_loss_is_counted_and_logged_once(narrowed, tmp_path):
 
 def test_no_loss_commits_unless_it_is_in_the_log(narrowed):
     servers, log = narrowed
-    assert "loss log" in servers.apply(log, "--slave-type-conversions", "ALL_LOSSY", "--loss-log", "/dev/full", code=2).stderr
+    done = servers.apply(log, "--slave-type-conversions", "ALL_LOSSY", "--loss-log", "/dev/full", code=2)
+    assert "loss log" in done.stderr
     assert servers.rows("SELECT id FROM t") == [(1,)]
 
 
@@ -58,7 +59,8 @@ def test_the_default_policy_is_the_replicas(pair):
 def test_dry_run_reports_the_same_and_writes_nothing(narrowed, tmp_path):
     servers, log = narrowed
     executed = servers.replica.sql("SELECT @@gtid_executed")
-    summary = servers.apply(log, "--dry-run", "--slave-type-conversions", "ALL_LOSSY", "--loss-log", tmp_path / "losses").stdout
+    summary = servers.apply(log, "--dry-run", "--slave-type-conversions", "ALL_LOSSY",
+                            "--loss-log", tmp_path / "losses").stdout
     assert "app.t.a: 2 values clamped; 300 became 127" in summary
     assert logged_losses(tmp_path / "losses") == LOSSES
     done = servers.apply(log, "--dry-run", "--slave-type-conversions", "IF_VALUE_FITS", code=1)

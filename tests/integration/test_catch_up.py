@@ -123,8 +123,7 @@ def test_killed_at_each_step(chain, rowcast, kind, mode, thorough):
             c.source.rotate()
             c.write(10)
             steps_left = step
-            victim = subprocess.Popen([rowcast.path, "catch-up", "--replica", f"mysql://root@127.0.0.1:{port}", *options],
-                                      stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            victim = rowcast.start("catch-up", "--replica", f"mysql://root@127.0.0.1:{port}", *options)
             message = victim.communicate()[1]
             assert victim.returncode in (0, -9), message
             wait_until(lambda: c.replica.sql("SELECT IS_FREE_LOCK('rowcast 0:catch-up')") == [(1,)])
@@ -204,13 +203,14 @@ def test_gets_past_a_refused_conversion(chain, kind):
 def test_gaps_of_a_parallel_applier(chain, kind):
     c = chain(kind, "--replica-preserve-commit-order=OFF")
     # Nothing can overtake a log's first transaction.
-    c.write(0, "INSERT INTO t VALUES (0, 0)", "UPDATE t SET v = 7 WHERE id = 1", *(f"INSERT INTO t VALUES ({n}, 0)" for n in range(2, 40)))
+    c.write(0, "INSERT INTO t VALUES (0, 0)", "UPDATE t SET v = 7 WHERE id = 1",
+            *(f"INSERT INTO t VALUES ({n}, 0)" for n in range(2, 40)))
     with c.replica.connect() as keeper:
         keeper.begin()
         keeper.query("SELECT * FROM app.t WHERE id = 1 FOR UPDATE")
         c.channel.sql("START REPLICA")
         wait_until(lambda: c.replica.sql("SELECT COUNT(*) FROM app.t")[0][0] > 2)
-        c.replica.sql("FLUSH ENGINE LOGS")
+        c.replica.sql("FLUSH LOCAL ENGINE LOGS")
         c.replica.kill()
     c.replica.start()
     assert c.replica.sql("SELECT v FROM app.t WHERE id = 1") == [(0,)]

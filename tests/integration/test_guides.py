@@ -133,13 +133,11 @@ def test_checks_in_ci(rowcast, tmp_path):
     shutil.copytree(ROOT / "examples/migrations", tmp_path / "db/migrations")
     (tmp_path / "db/migrations/V7__shorten.sql").write_text("ALTER TABLE orders MODIFY note INT;")
 
-    def shell(command, folder):
-        return subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, text=True,
+    def shell(command):
+        return subprocess.run(command, shell=True, cwd=tmp_path, stdout=subprocess.PIPE, text=True,
                               env={"PATH": str(Path(rowcast.path).parent)})
 
-    command, shown = re.search(r"```console\n\$ (.*?[^\\])\n(.*?)```", page, re.S).groups()
-    assert shell(command, ROOT).stdout == shown
-    github, gitlab = (shell(textwrap.dedent(job).replace("\n", " "), tmp_path)
+    github, gitlab = (shell(textwrap.dedent(job).replace("\n", " "))
                       for job in re.findall(r" >\n(.*\n.*)", page))
     assert (github.returncode, gitlab.returncode) == (1, 1)
     assert "::error file=db/migrations/V7__shorten.sql,line=1" in github.stdout

@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -203,7 +202,8 @@ def test_relay_logs(pair, server, kind):
     for index in range(len(relays)):
         p.start_over()
         p.apply(*relays[index:])  # the first of them may name no source log
-        assert p.holds(*(n for n in written if n >= min(p.applied(), default=9)))
+        first = min(p.applied(), default=9)
+        assert p.holds(*(n for n in written if n >= first))
 
     stops = 0
     for lost in relays[2:]:
@@ -211,7 +211,8 @@ def test_relay_logs(pair, server, kind):
         done = subprocess.run([p.rowcast.path, "apply", "--replica", p.replica.url, *(r for r in relays if r != lost)],
                               capture_output=True, text=True)
         stops += done.returncode == 1 and "gap" in done.stderr
-        assert p.holds(*(n for n in written if n <= max(p.applied()))), lost
+        last = max(p.applied())
+        assert p.holds(*(n for n in written if n <= last)), lost
     assert stops >= 2
 
 
@@ -255,7 +256,7 @@ def test_gtids_carry_the_position_to_another_source(pair, server):
     p.write(1, 2)
     p.apply(*p.live)
     p.write(3)
-    replicate(successor, p.source, True, "RESET BINARY LOGS AND GTIDS")
+    Channel(successor, p.source)
     successor.sql("START REPLICA", f"DO WAIT_FOR_EXECUTED_GTID_SET('{p.gtids()}', 60)", "FLUSH BINARY LOGS",
                   "INSERT INTO app.ledger (n) VALUES (4)")
     p.apply("--source", successor.url)

@@ -51,8 +51,8 @@ def test_merged_equals_plain_equals_source(flavor, image, keys, server, rowcast,
 
 def test_stop_is_exact_wherever_the_replica_has_drifted(server, rowcast, rng):
     source, replica = server("8.4"), server("8.4")
-    tables = ["CREATE TABLE t (id INT PRIMARY KEY, v INT, pad TEXT)", "CREATE TABLE clock (id INT PRIMARY KEY, now INT)",
-              "INSERT INTO clock VALUES (1, 0)"]
+    tables = ["CREATE TABLE t (id INT PRIMARY KEY, v INT, pad TEXT)",
+              "CREATE TABLE clock (id INT PRIMARY KEY, now INT)", "INSERT INTO clock VALUES (1, 0)"]
     run(source, tables)
     run(source, [statement for n in range(1, 1501) for statement in (
         "BEGIN", f"UPDATE clock SET now = {n}", f"INSERT INTO t VALUES ({n}, 0, REPEAT('p', 2000))",
@@ -64,7 +64,8 @@ def test_stop_is_exact_wherever_the_replica_has_drifted(server, rowcast, rng):
             run(replica, [*tables, f"INSERT INTO t VALUES ({clash}, 9, '')"])
             command = ["apply", "--replica", replica.url, log, "--workers", workers, "--memory", "64M"]
             assert f"`id` = {clash})" in rowcast(*command, code=1).stderr
-            assert replica.sql("SELECT now, (SELECT MAX(id) FROM app.t WHERE v = 0) FROM app.clock") == [(clash - 1,) * 2]
+            reached = replica.sql("SELECT now, (SELECT MAX(id) FROM app.t WHERE v = 0) FROM app.clock")
+            assert reached == [(clash - 1,) * 2]
             replica.sql("DELETE FROM app.t WHERE v = 9")
             rowcast(*command)
             assert contents(replica) == contents(source)

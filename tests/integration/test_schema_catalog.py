@@ -34,7 +34,8 @@ def facts(live):
     """What information_schema says of the database `app`: a view that shares no code with the parser."""
     columns = live.sql("SELECT table_name, column_name, data_type, column_type LIKE '%unsigned%', is_nullable, "
                        "character_maximum_length, numeric_precision, numeric_scale, datetime_precision, "
-                       "collation_name, IF(data_type LIKE '%blob', NULL, NULLIF(column_default, 'NULL')) "
+                       "collation_name, "
+                       "IF(data_type LIKE '%blob', NULL, TRIM('\\'' FROM NULLIF(column_default, 'NULL'))) "
                        "FROM information_schema.columns "
                        "WHERE table_schema = 'app' ORDER BY 1, ordinal_position")
     keys = live.sql("SELECT table_name, index_name, seq_in_index, column_name, non_unique, sub_part "

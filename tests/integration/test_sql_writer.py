@@ -68,9 +68,8 @@ def test_ddl_under_a_setting_that_the_account_may_not_set(pair):
     servers = pair("8.4")
     url = hosted(servers)
     servers.replica.sql("GRANT CREATE ON app.* TO tenant@'127.0.0.1'")
-    log = servers.log("SET default_collation_for_utf8mb4 = utf8mb4_general_ci", TABLE,
-                      "CREATE TABLE u (s TEXT CHARACTER SET utf8mb4)")
-    assert "SESSION_VARIABLES_ADMIN" in servers.apply(log, url=url, code=2).stderr
+    log = servers.log(TABLE, "SET default_table_encryption = ON", "CREATE DATABASE secret", "DROP DATABASE secret")
+    assert "default_table_encryption" in servers.apply(log, url=url, code=2).stderr
     assert servers.rows("SHOW TABLES") == [("t",)]
 
 

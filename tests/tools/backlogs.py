@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-NUMBERS = ["CREATE TABLE digits (n INT PRIMARY KEY)", "INSERT INTO digits VALUES " + ",".join(f"({n})" for n in range(400)),
+NUMBERS = ["CREATE TABLE digits (n INT PRIMARY KEY)",
+           "INSERT INTO digits VALUES " + ",".join(f"({n})" for n in range(400)),
            "CREATE VIEW numbers AS SELECT a.n * 400 + b.n AS n FROM digits a, digits b"]
 NARROW = ["CREATE TABLE t (id INT PRIMARY KEY, k INT, c VARCHAR(200) CHARACTER SET latin1, KEY (k))",
           "INSERT INTO t SELECT n, n, REPEAT('x', 100) FROM numbers WHERE n < 50000"]
@@ -47,8 +48,8 @@ BACKLOGS = {
     "blobs": Backlog(["CREATE TABLE t (id INT PRIMARY KEY, body LONGBLOB)"],
                      "INSERT INTO t VALUES (i, REPEAT(SHA1(i), 250000))", 20),
     "json": Backlog(["CREATE TABLE t (id INT PRIMARY KEY, doc JSON)",
-                     """INSERT INTO t SELECT n, JSON_OBJECT('n', n, 'tags', JSON_ARRAY(1, 2.5, 'x'), 'text', REPEAT('j', 900))
-                        FROM numbers WHERE n < 10000"""],
+                     """INSERT INTO t SELECT n, JSON_OBJECT('n', n, 'tags', JSON_ARRAY(1, 2.5, 'x'),
+                        'text', REPEAT('j', 900)) FROM numbers WHERE n < 10000"""],
                     "UPDATE t SET doc = JSON_SET(doc, '$.n', i, '$.seen', SHA1(i)) WHERE id = r % 10000"),
     "keyless": Backlog(["CREATE TABLE t (id INT, k INT, c CHAR(40))",
                         "INSERT INTO t SELECT n, 0, SHA1(n) FROM numbers WHERE n < 5000"],

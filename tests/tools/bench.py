@@ -18,12 +18,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from backlogs import BACKLOGS, NUMBERS, Backlog
 from cases import QUICK, reset, run
-from race import SETTINGS, digest
+from planted import KEYS, fill
+from race import SETTINGS, Recording, digest, seconds
 from servers import Server, program
 
 OPTIONS = (*QUICK, *SETTINGS["relaxed"], "--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=1G",
@@ -31,10 +33,8 @@ OPTIONS = (*QUICK, *SETTINGS["relaxed"], "--innodb-buffer-pool-size=2G", "--inno
 CONVERSIONS = "ALL_NON_LOSSY,ALL_LOSSY"
 
 
-def seconds(command: list[str]) -> float:
-    started = time.monotonic()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - started
+def decoding(log: Path) -> list[str]:
+    return [program("8.4", "mysqlbinlog"), "-v", "--base64-output=decode-rows", str(log)]
 
 
 def report(name: str, ours: float, rival: str, theirs: float) -> None:
@@ -132,10 +132,27 @@ class Bench:
         report("live source", self.ours("--source", self.source.url), "native", native)
         with delayed(self.replica.port, 0.005) as port:
             report("5 ms link", self.ours(log, url=f"mysql://root@127.0.0.1:{port}"), "native", native)
-        decoder = seconds([program("8.4", "mysqlbinlog"), "-v", "--base64-output=decode-rows", str(log)])
         self.prepare(self.replica)
-        report("dry run", seconds(self.command("--dry-run", log)), "mysqlbinlog", decoder)
-        report("dump", seconds([self.rowcast, "dump", str(log)]), "mysqlbinlog", decoder)
+        report("dry run", seconds(self.command("--dry-run", log)), "mysqlbinlog", seconds(decoding(log)))
+
+    def dump(self) -> None:
+        for name in "oltp", "shop":
+            log = Recording("8.4", name, 1).log
+            report(f"dump, {name}", min(seconds([self.rowcast, "dump", str(log)]) for _ in range(3)),
+                   "mysqlbinlog", min(seconds(decoding(log)) for _ in range(3)))
+
+    def verify(self) -> None:
+        servers = self.source, self.replica
+        for server in servers:
+            reset(server)
+        fill(*servers, 1000000, list(KEYS))
+        for table in KEYS:
+            started = time.monotonic()
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(Server.sql, servers, [f"CHECKSUM TABLE app.{table}"] * 2))
+            theirs = time.monotonic() - started
+            report(f"verify, {table}", seconds([self.rowcast, "verify", "--source", self.source.url, "--replica",
+                                                self.replica.url, "--include", f"app.{table}"]), "CHECKSUM", theirs)
 
     def memory(self) -> None:
         log = self.record(Backlog(["CREATE TABLE t (id INT PRIMARY KEY, body VARCHAR(1100) CHARACTER SET latin1)"],
@@ -162,7 +179,8 @@ class Bench:
 
     @contextmanager
     def following(self) -> Iterator[subprocess.Popen[bytes]]:
-        with subprocess.Popen(self.command("--source", self.source.url, "--follow"), stdout=subprocess.DEVNULL) as process:
+        command = self.command("--source", self.source.url, "--follow")
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
                 time.sleep(0.5)
                 yield process
@@ -171,8 +189,7 @@ class Bench:
 
     def commit_times(self, server: Server) -> dict[str, int]:
         """When each change of trickle() committed, in microseconds, by the server's own log."""
-        text = subprocess.run([program("8.4", "mysqlbinlog"), "-v", "--base64-output=decode-rows", str(server.rotate())],
-                              check=True, capture_output=True, text=True, errors="replace").stdout
+        text = subprocess.check_output(decoding(server.rotate()), text=True, errors="replace")
         return {value: int(transaction[:16]) for transaction in text.split("# immediate_commit_timestamp=")[1:]
                 for value in re.findall(r"SET\n###   @1=\d+\n###   @2=(-\d+)", transaction)}
 
@@ -199,9 +216,9 @@ class Bench:
 
 
 def main() -> None:
-    others = ["interfaces", "memory", "latency"]
+    usual = [*BACKLOGS, "interfaces", "dump", "verify", "memory", "latency"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", default=[*BACKLOGS, *others], metavar="|".join([*BACKLOGS, *others, "soak"]))
+    parser.add_argument("names", nargs="*", default=usual, metavar="|".join([*usual, "soak"]))
     parser.add_argument("--rowcast", required=True)
     args = parser.parse_args()
     with Server("8.4", *OPTIONS) as source, Server("8.4", *OPTIONS) as replica:

@@ -20,9 +20,10 @@ def wait_until(condition: Callable[[], object], pause: float = 0.005) -> None:
 class Channel:
     """Points the replica at the start of the source's log, and starts the IO thread alone."""
 
-    def __init__(self, replica: Server, source: Server, by_gtids: bool = True, options: str = "") -> None:
+    def __init__(self, replica: Server, source: Server, by_gtids: bool = True, options: str = "",
+                 first_log: str = "binlog.000001") -> None:
         self.replica, self.source = replica, source
-        start = "SOURCE_LOG_FILE = 'binlog.000001', SOURCE_LOG_POS = 4"
+        start = f"SOURCE_LOG_FILE = '{first_log}', SOURCE_LOG_POS = 4"
         if by_gtids:
             start = "MASTER_USE_GTID = slave_pos" if replica.flavor == "mariadb" else "SOURCE_AUTO_POSITION = 1"
         self.sql(f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {source.port}, "

@@ -24,7 +24,8 @@ TABLES = [
     "CREATE TABLE tree (id INT PRIMARY KEY, up INT, a INT, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)",
     "CREATE TABLE badge (id INT PRIMARY KEY, email VARCHAR(9) COLLATE utf8mb4_general_ci UNIQUE, a INT)",
     "CREATE TABLE bag (id INT, a INT, b VARCHAR(9) COLLATE utf8mb4_bin, KEY (id))",
-    "CREATE TABLE sums (id INT PRIMARY KEY, a INT, n INT, total INT AS (a + n) STORED, twice INT AS (a * 2), KEY (twice))",
+    "CREATE TABLE sums (id INT PRIMARY KEY, a INT, n INT, total INT AS (a + n) STORED, "
+    "twice INT AS (a * 2), KEY (twice))",
 ]
 COLUMNS = {
     "plain": ["id", "a", "b", "body"], "person": ["id", "email", "seat", "a"], "word": ["id", "n", "a"],
@@ -100,7 +101,8 @@ class Workload:
         columns.append(name)
         return [f"ALTER TABLE {table} ADD {name} INT DEFAULT {self.names} {place}"]
 
-    def run(self, source: Server, transactions: int, ddl_share: float = 0, before_each: Callable[[], list[str]] = list) -> None:
+    def run(self, source: Server, transactions: int, ddl_share: float = 0,
+            before_each: Callable[[], list[str]] = list) -> None:
         with source.connect(database="app") as connection, connection.cursor() as cursor:
             for _ in range(transactions):
                 for statement in [*(self.ddl() if self.rng.random() < ddl_share else []), *before_each(), "BEGIN"]:
