@@ -7,6 +7,14 @@
 
 namespace rowcast {
 
+// For a vector that may get long: room that is never written to costs no memory, but each doubling copies
+// the whole to fresh pages.
+template <typename Item>
+void reserve_ample(std::vector<Item>& items) {
+  constexpr std::size_t ample_bytes = std::size_t{8} << 20U;
+  items.reserve(ample_bytes / sizeof(Item));
+}
+
 // Hands out bytes from large slabs, in order. Clearing keeps the slabs, so an arena that is filled and
 // cleared again and again stops allocating.
 class Arena {

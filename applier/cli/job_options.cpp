@@ -118,7 +118,8 @@ std::vector<OptionGroup> job_options() {
        }},
       {"Running",
        {
-           {"workers", one, "N", "sessions that write at once (default: by this machine's cores, 2 to 8)"},
+           {"workers", one, "N",
+            "sessions that write at once (default: one more than this machine's cores, 3 to 8)"},
            {"memory", one, "SIZE", "the most memory to use (default: 1G)"},
            {"writer", one, "events|sql",
             "how rows are sent (default: as row events where that is allowed and safe)"},
@@ -148,7 +149,7 @@ run::Job read_job(const Options& options) {
   job.loss_log = options.text("loss-log");
   job.ddl = static_cast<run::DdlMode>(options.choice("ddl", {"apply", "skip", "stop"}));
   job.workers = options.number("workers", 1, most_workers)
-                    .value_or(std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+                    .value_or(std::clamp(std::thread::hardware_concurrency() + 1, 3U, 8U));
   job.memory_bytes = options.size_bytes("memory", least_memory_bytes).value_or(job.memory_bytes);
   if (options.has("writer"))
     job.writer = options.choice("writer", {"events", "sql"}) == 0 ? replica::WriterChoice::events

@@ -30,6 +30,11 @@ struct Batch {
     std::shared_ptr<const log::Spool> spool;
   };
 
+  Batch() {
+    reserve_ample(transactions);
+    reserve_ample(events);
+  }
+
   Arena arena;
   std::vector<Transaction> transactions;
   std::vector<log::RowsEvent> events;

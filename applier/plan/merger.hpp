@@ -19,7 +19,7 @@ namespace rowcast::plan {
 // first writes out every table that it could concern.
 class Merger {
  public:
-  explicit Merger(Plan& plan) : plan_{plan} {}
+  explicit Merger(Plan& plan) : plan_{plan} { reserve_ample(rows_); }
 
   void add(const Change& change);
   // Writes the change as it is, behind whatever it must follow.

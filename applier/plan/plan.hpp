@@ -16,6 +16,8 @@ struct Origin {
 // Operations in the order that they must run, each with images cut down to what the server needs.
 class Plan {
  public:
+  Plan() { reserve_ample(operations_); }
+
   [[nodiscard]] Arena& arena() { return arena_; }
   [[nodiscard]] std::span<Operation> operations() { return operations_; }
   [[nodiscard]] std::span<const Claim> claims() const { return claims_; }

@@ -6,10 +6,10 @@ namespace rowcast::run {
 namespace {
 
 constexpr std::size_t least_bytes = std::size_t{16} << 10U;
-// Nothing is known of the rows or the replica at first, and the replica is idle until the first batch is
-// planned.
-constexpr std::size_t first_bytes = std::size_t{2} << 20U;
-constexpr double growth = 4;
+// Bounds on the first batches, when nothing is known of the rows or the replica.
+constexpr std::size_t least_first_bytes = std::size_t{2} << 20U;
+constexpr std::size_t most_first_bytes = std::size_t{24} << 20U;
+constexpr double growth = 2;
 // How long a batch should keep its session, and so its locks, busy.
 constexpr std::chrono::duration<double> aim{1.0};
 
@@ -17,11 +17,19 @@ std::size_t to_bytes(double bytes) { return static_cast<std::size_t>(std::min(by
 
 }  // namespace
 
-BatchSize::BatchSize(std::size_t most_bytes)
-    : most_bytes_{most_bytes},
-      bytes_{std::min(first_bytes, most_bytes)},
+// Of three or more lanes, one is there to stand in for any that waits for its turn.
+BatchSize::BatchSize(std::size_t most_bytes, std::size_t lanes)
+    : even_batches_{lanes > 2 ? lanes - 1 : lanes},
+      most_bytes_{most_bytes},
+      bytes_{std::min(least_first_bytes, most_bytes)},
       most_by_plan_{most_bytes},
       most_by_time_{most_bytes} {}
+
+// Batches commit in order, so a lane idles unless its batch is at least as large as the one before. They
+// therefore start as equal shares of the backlog, a little short, since a batch leaves out events' headers.
+void BatchSize::expect(std::uint64_t backlog_bytes) {
+  set(std::clamp<double>(0.8 * backlog_bytes / even_batches_, least_first_bytes, most_first_bytes));
+}
 
 void BatchSize::set(double bytes) {
   bytes_ =
@@ -30,7 +38,9 @@ void BatchSize::set(double bytes) {
 }
 
 void BatchSize::submitted(const plan::Batch& batch) {
-  if (is_reached(batch)) set(static_cast<double>(bytes_) * growth);
+  if (!is_reached(batch)) return;
+  if (even_batches_ > 1) --even_batches_;
+  if (even_batches_ == 1) set(static_cast<double>(bytes_) * growth);
 }
 
 // A batch that needs several plans cannot overlap with others on the same tables.

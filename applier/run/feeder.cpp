@@ -238,6 +238,7 @@ void Feeder::append() {
   batch.last_progress.reset();
   if (batch.transactions.size() > 1) return;
   batch.first_progress = reader_.progress();
+  if (!std::exchange(has_begun_, true)) sink_.expect(reader_.unread_bytes().value_or(0));
   summary_.gauges.update([&](Reading& reading) {
     if (reading.batches_in_flight == 0) reading.source_time = transaction_.place.timestamp;
     if (!reading.first_unread_bytes)

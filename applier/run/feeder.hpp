@@ -65,6 +65,7 @@ class Feeder {
   std::vector<plan::StateWrite> writes_;  // the transaction's
   std::unique_ptr<plan::Batch> batch_;
   std::string submitted_progress_;
+  bool has_begun_ = false;
   bool awaits_intent_;  // any commit clears an earlier run's intent, so none may come before its statement
   std::map<std::string, std::shared_ptr<const log::Spool>> prepared_;
 };

@@ -122,16 +122,17 @@ class Lanes::Lane {
       }
       writer.send(std::exchange(rest, {}));
     } else if (ran_ahead_) {
-      early_.clear();
+      const std::span<Operation> all = planner.plan().operations();
+      std::size_t early = 0;
       late_.clear();
       held_back_.clear();
-      for (const Operation& operation : rest) {
+      for (const Operation& operation : all) {
         const std::span<const plan::Claim> claims = planner.plan().claims_of(operation);
         const bool is_late = must_wait(claims) || held_back_.conflicts(claims);
         if (is_late) held_back_.add(claims);
-        (is_late ? late_ : early_).push_back(operation);
+        (is_late ? late_.emplace_back() : all[early++]) = operation;
       }
-      writer.send(early_);
+      writer.send(all.first(early));
       rest = late_;
     }
     turns_.await(*ticket_, true);
@@ -144,7 +145,6 @@ class Lanes::Lane {
   Committer committer_;
   std::shared_ptr<Turns::Ticket> ticket_;
   std::vector<plan::Claim> table_claims_;  // in place of the plan's, if there is more than one plan
-  std::vector<Operation> early_;
   std::vector<Operation> late_;
   plan::Footprint held_back_;
   bool ran_ahead_ = false;
@@ -159,7 +159,7 @@ Lanes::Lanes(const Destination& destination, const Job& job)
       order_{job.plain ? Order::as_logged : Order::merged},
       count_{job.plain ? 1 : job.workers},
       turns_{count_},
-      size_{std::min(budget_.batch_bytes, destination.settings.most_transaction_bytes / 4)} {
+      size_{std::min(budget_.batch_bytes, destination.settings.most_transaction_bytes / 4), count_} {
   // Connecting is the last thing that can go wrong before the first row, so the first lane does it here.
   const auto start = [this](std::shared_ptr<Lane> lane) {
     threads_.emplace_back([this, number = threads_.size(), lane = std::move(lane)]() mutable {

@@ -20,6 +20,7 @@ class Lanes final : public Sink {
   [[nodiscard]] bool is_full(const plan::Batch& batch) const override {
     return order_ == plan::Order::as_logged || size_.is_reached(batch);
   }
+  void expect(std::uint64_t backlog_bytes) override { size_.expect(backlog_bytes); }
   void submit(std::unique_ptr<plan::Batch> batch) override;
   void drain() override { turns_.drain(); }
   void throw_if_stopped() override { turns_.throw_if_stopped(); }
