@@ -151,6 +151,7 @@ Table show_table(Queries& server, const TableName& name) {
   } catch (const SqlError& error) {
     throw text.locate(error);
   }
+  if (catalog.tables.empty()) throw SqlError{quote_name(name) + " is a view"};
   Table table = std::move(catalog.tables.begin()->second);
   table.name = name;  // lower_case_table_names may spell it otherwise
   for (Column& column : table.columns) {
@@ -170,21 +171,19 @@ std::vector<TableName> read_names(Queries& server, const std::string& sql) {
 }  // namespace
 
 std::optional<Table> read_table(Queries& server, const TableName& name) {
-  const auto exists = [&] {
-    // MariaDB logs the rows of a sequence as those of a table.
-    return !server
-                .query(fmt::format("SELECT 1 FROM information_schema.tables WHERE table_schema = {} AND "
-                                   "table_name = {} AND ({} OR table_type = 'SEQUENCE')",
-                                   quote_text(name.database), quote_text(name.table), is_base_table))
-                .empty();
-  };
-  if (!exists()) return std::nullopt;
   try {
     const FullDefinitions settings{server};
     return show_table(server, name);
   } catch (const std::exception&) {
-    if (exists()) throw;
-    return std::nullopt;  // dropped meanwhile
+    // MariaDB logs the rows of a sequence as those of a table.
+    const bool exists =
+        !server
+             .query(fmt::format("SELECT 1 FROM information_schema.tables WHERE table_schema = {} AND "
+                                "table_name = {} AND ({} OR table_type = 'SEQUENCE')",
+                                quote_text(name.database), quote_text(name.table), is_base_table))
+             .empty();
+    if (exists) throw;
+    return std::nullopt;
   }
 }
 

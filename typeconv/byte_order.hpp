@@ -15,7 +15,7 @@ static_assert(std::endian::native == std::endian::little);
   return static_cast<std::uint8_t>(bytes[index]);
 }
 
-[[nodiscard]] inline std::uint64_t load_little(const char* data, std::size_t bytes) {
+[[nodiscard, gnu::always_inline]] inline std::uint64_t load_little(const char* data, std::size_t bytes) {
   std::uint64_t number = 0;
   switch (bytes) {  // a copy of a constant size is one instruction
     case 1: std::memcpy(&number, data, 1); return number;
@@ -37,22 +37,22 @@ static_assert(std::endian::native == std::endian::little);
   return static_cast<std::int64_t>(number << spare_bits) >> spare_bits;
 }
 
-inline void store_little(std::uint64_t number, std::size_t bytes, char* data) {
+[[gnu::always_inline]] inline void store_little(std::uint64_t number, std::size_t bytes, char* data) {
   for (std::size_t index = 0; index < bytes; ++index) data[index] = static_cast<char>(number >> (8 * index));
 }
 
 // Makes room for `bytes` more, and returns where they go.
-[[nodiscard]] inline char* extend(Buffer& out, std::size_t bytes) {
+[[nodiscard, gnu::always_inline]] inline char* extend(Buffer& out, std::size_t bytes) {
   const std::size_t size = out.size();
   out.resize(size + bytes);
   return out.data() + size;
 }
 
-inline void append(Bytes bytes, Buffer& out) {
+[[gnu::always_inline]] inline void append(Bytes bytes, Buffer& out) {
   if (!bytes.empty()) std::memcpy(extend(out, bytes.size()), bytes.data(), bytes.size());
 }
 
-inline void append_little(std::uint64_t number, std::size_t bytes, Buffer& out) {
+[[gnu::always_inline]] inline void append_little(std::uint64_t number, std::size_t bytes, Buffer& out) {
   const std::size_t size = out.size();
   std::memcpy(extend(out, sizeof number), &number, sizeof number);
   out.resize(size + bytes);

@@ -85,7 +85,8 @@ class Bench:
         self.backlog = backlog
         self.prepare(self.source)
         run(self.source, backlog.changes(), logged=True)
-        return self.source.rotate()
+        self.source.rotate()
+        return self.source.datadir / "binlog.000001"
 
     def command(self, *arguments: object, url: str = "") -> list[str]:
         return [self.rowcast, "apply", "--replica", url or self.replica.url, "--slave-type-conversions", CONVERSIONS,
