@@ -216,7 +216,7 @@ struct Reader::State {
   }
 };
 
-Reader::Reader(ReaderOptions options) : state_{std::make_unique<State>(options)} {}
+Reader::Reader(const ReaderOptions& options) : state_{std::make_unique<State>(options)} {}
 
 Reader::~Reader() = default;
 

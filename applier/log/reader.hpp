@@ -45,7 +45,7 @@ class Reader {
  public:
   enum class Result : std::uint8_t { transaction, idle, end };
 
-  explicit Reader(ReaderOptions options);
+  explicit Reader(const ReaderOptions& options);
   ~Reader();
 
   // Fills the transaction, with its rows in the arena. `idle` means that no whole transaction came within

@@ -235,7 +235,7 @@ void SqlScript::append_value(const Operation& operation, std::size_t index, Buff
 }
 
 std::string SqlScript::send_ahead(Bytes bytes) {
-  const std::string variable = variables_.emplace_back(fmt::format("@rowcast_{}", variables_.size()));
+  std::string variable = variables_.emplace_back(fmt::format("@rowcast_{}", variables_.size()));
   const std::size_t piece_bytes = packet_bytes_ / 3;
   Buffer sql;
   for (std::size_t offset = 0; offset == 0 || offset < bytes.size(); offset += piece_bytes) {

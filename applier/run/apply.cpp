@@ -15,7 +15,7 @@ log::Reader open_log(const Job& job, const replica::Stored& stored, const replic
   options.is_skipped = [&job](const log::Place& place) {
     return job.skips(place) || (job.is_done && job.is_done(place));
   };
-  return log::Reader{std::move(options)};
+  return log::Reader{options};
 }
 
 typeconv::Policy policy_of(const Job& job, const replica::Settings& settings) {

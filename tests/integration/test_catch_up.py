@@ -201,7 +201,7 @@ def test_gets_past_a_refused_conversion(chain, kind):
 
 @pytest.mark.parametrize("kind", ["8.4", "8.4 by position", "8.4 without GTIDs"])
 def test_gaps_of_a_parallel_applier(chain, kind):
-    c = chain(kind, "--replica-preserve-commit-order=OFF")
+    c = chain(kind, "--replica-preserve-commit-order=OFF", "--innodb-flush-log-at-trx-commit=1")
     # Nothing can overtake a log's first transaction.
     c.write(0, "INSERT INTO t VALUES (0, 0)", "UPDATE t SET v = 7 WHERE id = 1",
             *(f"INSERT INTO t VALUES ({n}, 0)" for n in range(2, 40)))
@@ -210,7 +210,6 @@ def test_gaps_of_a_parallel_applier(chain, kind):
         keeper.query("SELECT * FROM app.t WHERE id = 1 FOR UPDATE")
         c.channel.sql("START REPLICA")
         wait_until(lambda: c.replica.sql("SELECT COUNT(*) FROM app.t")[0][0] > 2)
-        c.replica.sql("FLUSH LOCAL ENGINE LOGS")
         c.replica.kill()
     c.replica.start()
     assert c.replica.sql("SELECT v FROM app.t WHERE id = 1") == [(0,)]

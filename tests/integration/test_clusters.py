@@ -34,16 +34,20 @@ def group_replication(stack):
 
 def galera(stack):
     ports = [f"127.0.0.1:{free_port()}" for _ in range(3)]
-    members = []
-    for port in ports:
-        members.append(stack.enter_context(Server(
+
+    def member(port, peer="", data=None):
+        return stack.enter_context(Server(
             "mariadb", *QUICK, "--wsrep-on=ON", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
             "--innodb-autoinc-lock-mode=2", f"--wsrep-max-ws-size={LIMIT}", f"--wsrep-node-address={port}",
-            f"--wsrep-cluster-address=gcomm://{ports[0] if members else ''}", "--wsrep-sst-method=skip",
-            f"--wsrep-sst-receive-address=127.0.0.1:{free_port()}",
-            f"--wsrep-provider-options=gmcast.listen_addr=tcp://{port};gcache.size=32M;evs.suspect_timeout=PT2S;"
-            f"ist.recv_addr=127.0.0.1:{free_port()}")))
-    wait_until(lambda: all(member.sql("SHOW STATUS LIKE 'wsrep_ready'")[0][1] == "ON" for member in members))
+            f"--wsrep-cluster-address=gcomm://{peer}", "--wsrep-sst-method=mysqldump",
+            f"--wsrep-provider-options=gmcast.listen_addr=tcp://{port};gcache.size=32M;"
+            f"ist.recv_addr=127.0.0.1:{free_port()};ist.recv_bind=127.0.0.1", datadir_from=data))
+
+    # All start from one state, so none needs a snapshot.
+    seed = member(ports[0])
+    seed.stop()
+    members = [member(port, "" if port == ports[0] else ports[0], seed.datadir) for port in ports]
+wait_until(lambda: all(each.sql("SHOW STATUS LIKE 'wsrep_ready'")[0][1] == "ON" for each in members), pause=0.1)
     return members
 
 

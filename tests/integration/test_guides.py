@@ -131,7 +131,7 @@ def test_point_in_time_recovery(guide, server, tmp_path):
 def test_checks_in_ci(rowcast, tmp_path):
     page = (ROOT / "docs/ci.md").read_text()
     shutil.copytree(ROOT / "examples/migrations", tmp_path / "db/migrations")
-    (tmp_path / "db/migrations/V7__shorten.sql").write_text("ALTER TABLE orders MODIFY note INT;")
+    (tmp_path / "db/migrations/V7__shorten.sql").write_text("ALTER TABLE orders MODIFY id DATE;")
 
     def shell(command):
         return subprocess.run(command, shell=True, cwd=tmp_path, stdout=subprocess.PIPE, text=True,
