@@ -47,7 +47,7 @@ def galera(stack):
     seed = member(ports[0])
     seed.stop()
     members = [member(port, "" if port == ports[0] else ports[0], seed.datadir) for port in ports]
-wait_until(lambda: all(each.sql("SHOW STATUS LIKE 'wsrep_ready'")[0][1] == "ON" for each in members), pause=0.1)
+    wait_until(lambda: all(each.sql("SHOW STATUS LIKE 'wsrep_ready'")[0][1] == "ON" for each in members), pause=0.1)
     return members
 
 
