@@ -33,7 +33,7 @@ int dump(const Options& options) {
   std::optional<schema::Catalog> schema;
   if (options.has("source-schema")) schema = load_schema(options.text("source-schema"), "source", options);
 
-  log::Reader reader{{.input = {options.operands()},
+  log::Reader reader{{.input = log::Input{options.operands()},
                       .range = read_range(options),
                       .transaction_bytes = transaction_bytes,
                       .survey = true}};

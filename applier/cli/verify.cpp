@@ -49,10 +49,10 @@ verify::Report verify_with_progress(const verify::Job& job) {
 
 int run_verify(const Options& options) {
   const bool is_json = options.choice("format", {"text", "json"}) == 1;
-  verify::Job job{{read_endpoint(options.required("source"), "source", options),
-                   read_endpoint(options.required("replica"), "replica", options)},
-                  read_filter(options),
-                  read_pairing(options)};
+  const verify::BySide<client::Endpoint> servers{
+      read_endpoint(options.required("source"), "source", options),
+      read_endpoint(options.required("replica"), "replica", options)};
+  verify::Job job{servers, read_filter(options), read_pairing(options)};
   job.workers = options.number("workers", 1, most_comparers).value_or(job.workers);
   job.most_listed = options.number("list", 0, INT32_MAX).value_or(job.most_listed);
   if (const auto seconds = options.number("timeout", 0, INT32_MAX))

@@ -1,16 +1,15 @@
 """`rowcast catch-up` on a chain of three servers: source, replica, and a replica of the replica."""
 
-import asyncio
 import itertools
 import re
 import subprocess
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pymysql
 import pytest
 from cases import difference, run
 from channel import Channel, wait_until
+from proxy import proxy
 
 NO_GTIDS = ("--gtid-mode=OFF",)
 KINDS = {  # flavor, server options, whether the channel goes by GTIDs
@@ -74,33 +73,6 @@ def chain(server, rowcast):
     return lambda *arguments, **options: Chain(server, rowcast, *arguments, **options)
 
 
-@contextmanager
-def counting_proxy(port, on_step):
-    """A port that leads to `port`, and calls on_step(bytes) just after it has passed on each step."""
-    loop = asyncio.new_event_loop()
-
-    async def pump(reader, writer, watches):
-        with suppress(ConnectionError):
-            while data := await reader.read(1 << 20):
-                writer.write(data)
-                if watches and STEP.search(data):
-                    on_step(data)
-        writer.close()
-
-    async def serve(reader, writer):
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-        await asyncio.gather(pump(reader, far_writer, True), pump(far_reader, writer, False))
-
-    listener = loop.run_until_complete(asyncio.start_server(serve, "127.0.0.1", 0))
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    try:
-        yield listener.sockets[0].getsockname()[1]
-    finally:
-        loop.call_soon_threadsafe(loop.call_later, 0.1, loop.stop)
-        thread.join()
-
-
 @pytest.mark.parametrize("kind,mode", [*((kind, "--allow-downstream") for kind in KINDS),
                                        ("8.4", "--unlogged"), ("mariadb", "--unlogged")])
 def test_killed_at_each_step(chain, rowcast, kind, mode, thorough):
@@ -110,13 +82,14 @@ def test_killed_at_each_step(chain, rowcast, kind, mode, thorough):
         c.replica.sql("SET GLOBAL super_read_only = ON")
     victim, steps_left = None, 0
 
-    def on_step(_):
+    def count_step(sent):
         nonlocal steps_left
-        steps_left -= 1
-        if steps_left == 0:
-            victim.kill()
+        if STEP.search(sent):
+            steps_left -= 1
+            if steps_left == 0:
+                victim.kill()
 
-    with counting_proxy(c.replica.port, on_step) as port:
+    with proxy(c.replica.port, on_sent=count_step) as port:
         for step in itertools.count(1, 1 if thorough or kind == "8.4" else 4):
             c.channel.sql("STOP REPLICA SQL_THREAD")
             c.write(10, f"ALTER TABLE t ADD c{step} INT DEFAULT {step}")
@@ -146,7 +119,7 @@ def test_source_definitions_follow_ddl_that_a_killed_run_committed(chain, rowcas
         run(each, [table])
     c.write(0 if is_first else 1, "ALTER TABLE labels MODIFY e ENUM('b', 'a')", "INSERT INTO labels VALUES (1, 'a')")
     options = ["--source-schema", tmp_path / "schema.sql", "--slave-type-conversions", "ALL_NON_LOSSY"]
-    with counting_proxy(c.replica.port, lambda sent: b"ALTER " in sent and victim.kill()) as port:
+    with proxy(c.replica.port, on_sent=lambda sent: b"ALTER " in sent and victim.kill()) as port:
         victim = rowcast.start("catch-up", "--replica", f"mysql://root@127.0.0.1:{port}", *options)
         assert victim.wait() == -9
     wait_until(lambda: c.replica.sql("SHOW COLUMNS FROM app.labels")[1][1] == "enum('b','a')")

@@ -32,27 +32,35 @@ def group_replication(stack):
     return members
 
 
+def status(node, name):
+    with suppress(pymysql.MySQLError):
+        node.connection.ping()  # a node that joins closes its sessions
+        return node.sql(f"SHOW STATUS LIKE 'wsrep_{name}'")[0][1]
+
+
 def galera(stack):
     ports = [f"127.0.0.1:{free_port()}" for _ in range(3)]
 
-    def member(port, peer="", data=None):
+    def member(port, peers="", data=None):
         return stack.enter_context(Server(
             "mariadb", *QUICK, "--wsrep-on=ON", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
             "--innodb-autoinc-lock-mode=2", f"--wsrep-max-ws-size={LIMIT}", f"--wsrep-node-address={port}",
-            f"--wsrep-cluster-address=gcomm://{peer}", "--wsrep-sst-method=mysqldump",
+            f"--wsrep-cluster-address=gcomm://{peers}", "--wsrep-sst-method=mysqldump", "--wsrep-sst-auth=root:",
             f"--wsrep-provider-options=gmcast.listen_addr=tcp://{port};gcache.size=32M;"
             f"ist.recv_addr=127.0.0.1:{free_port()};ist.recv_bind=127.0.0.1", datadir_from=data))
 
-    # All start from one state, so none needs a snapshot.
+    # The nodes start from one state, so none needs a snapshot.
     seed = member(ports[0])
+    wait_until(lambda: status(seed, "local_state_comment") == "Synced")
     seed.stop()
     members = [member(port, "" if port == ports[0] else ports[0], seed.datadir) for port in ports]
-    wait_until(lambda: all(each.sql("SHOW STATUS LIKE 'wsrep_ready'")[0][1] == "ON" for each in members), pause=0.1)
+    wait_until(lambda: all(status(each, "local_state_comment") == "Synced" for each in members), pause=0.1)
     return members
 
 
 def tally(member):
     with suppress(pymysql.MySQLError):
+        member.connection.ping()
         return member.sql("SELECT n FROM app.tally")[0][0]
 
 

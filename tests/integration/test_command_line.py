@@ -7,12 +7,25 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+NOWHERE = "mysql://u@?socket=/nonexistent"
+LEAST_ARGUMENTS = {"apply": ["x", "--replica", NOWHERE], "check": ["--source", "x", "--replica", "x"], "dump": ["x"],
+                   "verify": ["--source", NOWHERE, "--replica", NOWHERE], "status": ["--replica", NOWHERE],
+                   "catch-up": ["--replica", NOWHERE]}
 
 
-@pytest.mark.parametrize("command", ["apply", "check", "dump", "verify", "status", "catch-up"])
+@pytest.mark.parametrize("command", LEAST_ARGUMENTS)
 def test_help_has_an_example(rowcast, command):
     assert command in rowcast("--help").stdout
     assert re.search(rf"Example.*\n +rowcast {command} ", rowcast(command, "--help").stdout)
+
+
+@pytest.mark.parametrize("command", LEAST_ARGUMENTS)
+def test_a_bad_value_for_any_option_is_an_error(rowcast, command, tmp_path):
+    options = re.findall(r"^ +(--[\w-]+)\S* \S", rowcast(command, "--help").stdout, re.M)
+    assert "--config" in options
+    for option in options:
+        done = rowcast(command, *LEAST_ARGUMENTS[command], option, "?", code=2, cwd=tmp_path)
+        assert done.stderr.startswith("rowcast: error: "), option
 
 
 @pytest.mark.parametrize("arguments,nearest", [

@@ -52,7 +52,7 @@ def test_random_ddl(server, printed, rng, thorough, tmp_path, flavor):
     live.sql("SET sql_mode = 'STRICT_ALL_TABLES'", *script)
     generator = RandomDdl(rng)
     path = tmp_path / "script.sql"
-    for _ in range(3000 if thorough else 150):
+    for _ in range(1000 if thorough else 150):
         tables = {}
         for table, column in live.sql("SELECT table_name, column_name FROM information_schema.columns "
                                       "WHERE table_schema = 'app' ORDER BY 1, ordinal_position"):

@@ -10,12 +10,10 @@ race.py has the headline backlogs, and time_check.py times `rowcast check`.
 from __future__ import annotations
 
 import argparse
-import asyncio
 import re
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +23,7 @@ from pathlib import Path
 from backlogs import BACKLOGS, NUMBERS, Backlog
 from cases import QUICK, reset, run
 from planted import KEYS, fill
+from proxy import proxy
 from race import SETTINGS, Recording, digest, seconds
 from servers import Server, program
 
@@ -43,30 +42,6 @@ def report(name: str, ours: float, rival: str, theirs: float) -> None:
 
 def memory_kb(process: subprocess.Popen[bytes]) -> int:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
-
-
-@contextmanager
-def delayed(port: int, round_trip: float) -> Iterator[int]:
-    """A port that leads to `port` on loopback, with half the delay each way."""
-    loop = asyncio.new_event_loop()
-
-    async def pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        while data := await reader.read(1 << 20):
-            loop.call_later(round_trip / 2, writer.write, data)
-        loop.call_later(round_trip, writer.close)
-
-    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-        await asyncio.gather(pump(reader, far_writer), pump(far_reader, writer))
-
-    listener = loop.run_until_complete(asyncio.start_server(serve, "127.0.0.1", 0, limit=1 << 22))
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    try:
-        yield listener.sockets[0].getsockname()[1]
-    finally:
-        loop.call_soon_threadsafe(loop.call_later, 0.1, loop.stop)
-        thread.join()
 
 
 class Bench:
@@ -131,7 +106,7 @@ class Bench:
         log = self.record(BACKLOGS["narrow-x10"])
         native = self.native()
         report("live source", self.ours("--source", self.source.url), "native", native)
-        with delayed(self.replica.port, 0.005) as port:
+        with proxy(self.replica.port, 0.005) as port:
             report("5 ms link", self.ours(log, url=f"mysql://root@127.0.0.1:{port}"), "native", native)
         self.prepare(self.replica)
         report("dry run", seconds(self.command("--dry-run", log)), "mysqlbinlog", seconds(decoding(log)))

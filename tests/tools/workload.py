@@ -67,6 +67,8 @@ class Workload:
             return f"{verb} INTO {table} ({','.join(given)}) VALUES ({','.join(self.value(table, c) for c in given)})"
         if kind < 0.85:
             changed = self.rng.sample(columns, self.rng.randint(1, 2))
+            if table == "tree" and set(changed) == {"id", "up"}:
+                changed.pop()  # MySQL 9.6 lets a row point at the key that it gives up, which no replica can take
             return f"UPDATE {table} SET {','.join(f'{c} = {self.value(table, c)}' for c in changed)} WHERE {where}"
         return f"DELETE FROM {table} WHERE {where}"
 
