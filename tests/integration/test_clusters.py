@@ -1,5 +1,6 @@
 """Three-member clusters as the replica. They take minutes, so they run only under THOROUGH=1."""
 
+import subprocess
 import uuid
 from contextlib import ExitStack, suppress
 
@@ -32,10 +33,13 @@ def group_replication(stack):
     return members
 
 
-def status(node, name):
-    with suppress(pymysql.MySQLError):
-        node.connection.ping()  # a node that joins closes its sessions
-        return node.sql(f"SHOW STATUS LIKE 'wsrep_{name}'")[0][1]
+def await_synced(node):
+    def is_synced():
+        with suppress(pymysql.MySQLError):
+            node.connection.ping()  # a node that joins closes its sessions
+            return node.sql("SHOW STATUS LIKE 'wsrep_local_state_comment'")[0][1] == "Synced"
+
+    wait_until(is_synced, pause=0.1)
 
 
 def galera(stack):
@@ -51,10 +55,18 @@ def galera(stack):
 
     # The nodes start from one state, so none needs a snapshot.
     seed = member(ports[0])
-    wait_until(lambda: status(seed, "local_state_comment") == "Synced")
+    await_synced(seed)
     seed.stop()
-    members = [member(port, "" if port == ports[0] else ports[0], seed.datadir) for port in ports]
-    wait_until(lambda: all(status(each, "local_state_comment") == "Synced" for each in members), pause=0.1)
+    members = []
+    for port in ports:
+        members.append(member(port, ports[0] if members else "", seed.datadir))
+        try:
+            await_synced(members[-1])
+        except TimeoutError:  # a join sometimes hangs
+            members[-1].kill()
+            subprocess.run(["cp", "-aT", seed.datadir, members[-1].datadir], check=True)
+            members[-1].start()
+            await_synced(members[-1])
     return members
 
 
