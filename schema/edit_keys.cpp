@@ -86,7 +86,7 @@ bool may_be_automatic(const Table& table, const Key& key) {
 }
 
 // Of two keys that start alike, an automatic one gives way. Returns whether the new key is needed.
-bool displace_automatic_key(Table& table, const Key& key, ServerVersion version) {
+bool displace_automatic_key(Table& table, const Table& before, const Key& key, ServerVersion version) {
   for (auto old = table.keys.begin(); old != table.keys.end(); ++old) {
     const bool old_is_automatic =
         old->automatic ||
@@ -95,15 +95,17 @@ bool displace_automatic_key(Table& table, const Key& key, ServerVersion version)
       table.keys.erase(old);
       return true;
     }
-    if (key.automatic && starts_with_parts(*old, key, version)) return false;
+    const Key* settled = find_named(before.keys, old->name);
+    if (key.automatic && (settled == nullptr || !settled->hashed) && starts_with_parts(*old, key, version))
+      return false;
   }
   return true;
 }
 
-void add_keys(Table& table, const TableEdit& edit, ServerVersion version) {
+void add_keys(Table& table, const Table& before, const TableEdit& edit, ServerVersion version) {
   // Dropping a column may have made two of the old keys alike.
   for (Key& key : std::exchange(table.keys, {})) {
-    if (displace_automatic_key(table, key, version)) table.keys.push_back(std::move(key));
+    if (displace_automatic_key(table, before, key, version)) table.keys.push_back(std::move(key));
   }
   for (const auto& [written, conditional, offset] : edit.keys) {
     Key key = written;
@@ -113,7 +115,7 @@ void add_keys(Table& table, const TableEdit& edit, ServerVersion version) {
     for (KeyPart& part : key.parts) {
       if (!part.column.empty()) respell(table, part.column, offset);
     }
-    if (!displace_automatic_key(table, key, version)) continue;
+    if (!displace_automatic_key(table, before, key, version)) continue;
     const Key* namesake = key.name.empty() ? nullptr : find_named(table.keys, key.name);
     if (namesake != nullptr && !namesake->automatic && !key.automatic)
       fail_duplicate(table, "key", key.name, offset);
@@ -258,7 +260,7 @@ void add_constraints(Table& table, const Table& before, const TableEdit& edit, S
       most_constraints) {
     throw SqlError{fmt::format("a table can have at most {} keys and as many checks", most_constraints)};
   }
-  add_keys(table, edit, version);
+  add_keys(table, before, edit, version);
   add_foreign_keys(table, before, edit);
   add_checks(table, edit, version);
   sort_constraints(table);

@@ -27,7 +27,7 @@ def printed(rowcast):
 def comparable(text):
     """Without the text of expressions, which servers rewrite, and the order of plain keys, which means nothing."""
     text = re.sub(r"(CHECK|ALWAYS AS|KEY `[^`]*`(?= \(\()) \(.*\)", r"\1", text).replace(",\n", "\n")
-    return re.sub(r"(  KEY .*\n)+", lambda keys: "".join(sorted(keys[0].splitlines(True))), text)
+    return re.sub(r"(  (SPATIAL )?KEY .*\n)+", lambda keys: "".join(sorted(keys[0].splitlines(True))), text)
 
 
 def facts(live):
