@@ -48,12 +48,13 @@ def guide(rowcast, tmp_path):
 
     def open_guide(page, **servers):
         opened.append(Guide(page, servers, tmp_path, rowcast))
-        return opened[0]
+        return opened[-1]
 
     yield open_guide
-    os.killpg(opened[0].shell.pid, signal.SIGKILL)
-    opened[0].shell.wait()
-    assert opened[0].blocks == []
+    for page in opened:
+        os.killpg(page.shell.pid, signal.SIGKILL)
+        page.shell.wait()
+        assert page.blocks == []
 
 
 def order(server, number):
