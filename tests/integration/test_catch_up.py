@@ -272,3 +272,27 @@ def test_named_channel_with_the_least_privileges(server, rowcast):
     wait_until(lambda: replica.record("SHOW REPLICA STATUS")["Retrieved_Gtid_Set"].endswith("1-2"))
     assert "2 transactions" in rowcast("catch-up", "--replica", replica.url.replace("root", "dba")).stdout
     assert difference(source, replica) == ""
+
+
+@pytest.mark.parametrize("kind,privileges", [
+    ("8.4", "REPLICATION_APPLIER, REPLICATION_SLAVE_ADMIN, SESSION_VARIABLES_ADMIN, SYSTEM_VARIABLES_ADMIN, "
+            "REPLICATION CLIENT"),
+    ("5.7", "SUPER, REPLICATION CLIENT"),
+    ("mariadb", "SUPER, BINLOG REPLAY, SLAVE MONITOR, REPLICATION SLAVE ADMIN, BINLOG MONITOR")])
+def test_the_manuals_privileges(chain, rowcast, kind, privileges):
+    c = chain(kind)
+    run(c.replica, [statement + "@'127.0.0.1'" for statement in (
+        "CREATE USER dba", f"GRANT PROCESS, {privileges} ON *.* TO dba",
+        "GRANT SELECT, INSERT, UPDATE, DELETE ON app.* TO dba",
+        "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE ON rowcast.* TO dba",
+        "CREATE USER reader", "GRANT SELECT ON app.* TO reader", "GRANT SELECT ON rowcast.* TO reader")])
+    for options in [[]] if kind == "5.7" else [[], ["--unlogged"]]:
+        c.channel.sql("STOP REPLICA SQL_THREAD")
+        c.write(3)
+        done = rowcast("catch-up", "--replica", c.replica.url.replace("root", "dba"), *c.options, *options)
+        assert "3 transactions" in done.stdout
+        c.require_level()
+    reading = ["--replica", c.replica.url.replace("root", "reader")]
+    rowcast("status", *reading)
+    for command in ["check"], ["verify"], ["apply", "--dry-run"]:
+        rowcast(*command, *reading, "--source", c.source.url)
